@@ -1,0 +1,62 @@
+IMAGE ?= ack-batch:$(shell sed -n 's/^appVersion: "\(.*\)"/\1/p' helm/Chart.yaml)
+CONTAINER_ENGINE ?= docker
+
+TOOLS := .tools/installed
+SCRIPTS := .ci/run $(wildcard test/lab/*.sh)
+# The end-to-end tests mostly wait, so more of them run at once than a small machine has cores.
+TEST_THREADS := RUST_TEST_THREADS=$${RUST_TEST_THREADS:-6}
+# Runs a test program, but not its build, where loopback is the whole network.
+ISOLATED := --config 'target."cfg(unix)".runner = ["$(CURDIR)/test/lab/isolate.sh"]'
+
+# Every build names --workspace, so that features unify and dependencies are built once.
+
+.PHONY: help tools build test test-argocd test-terraform soak bench lint generate demo lab image
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+tools: $(TOOLS) ## Install etcd, Kubernetes, Helm and moto into .tools/
+
+$(TOOLS): test/lab/install-tools.sh
+	@test/lab/install-tools.sh
+
+.peers/%/installed: test/lab/install-peer.sh
+	@test/lab/install-peer.sh $*
+
+build: ## Build the debug binaries
+	cargo build --workspace --locked
+
+test: tools ## Run every test but the next two; none reaches AWS or a cluster of yours
+	$(TEST_THREADS) cargo test --workspace --locked
+
+test-argocd: tools .peers/argocd/installed ## Migrate a simulated estate with real Argo CD
+	$(TEST_THREADS) cargo test --workspace --locked --test argocd $(ISOLATED)
+
+test-terraform: tools .peers/terraform/installed ## Take an estate over from real Terraform (a 1.3 GB install)
+	cargo test --workspace --locked --test terraform $(ISOLATED)
+
+soak: tools ## The fault run, at length; set SOAK_SEED for other steps
+	SOAK_KILLS=$${SOAK_KILLS:-200} cargo test --workspace --locked --test e2e soak:: -- --nocapture
+
+bench: tools .peers/terraform/installed ## Measure the release build; set BENCH to choose parts
+	cargo build --workspace --locked --release --bin ack-batch --bin bench
+	@test/lab/isolate.sh target/release/bench $(BENCH)
+
+lint: tools ## Check formatting, Clippy and the shell scripts
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cargo clippy --workspace --test argocd --test terraform --locked -- -D warnings
+	.tools/bin/shellcheck $(SCRIPTS) test/lab/src/supervise.sh
+
+generate: tools ## Rewrite the generated CRDs and kustomize manifests
+	UPDATE_GENERATED=1 cargo test --workspace --test generated
+	UPDATE_GENERATED=1 cargo test --workspace --test chart kustomize_is_in_step
+
+demo: tools build ## Adopt a simulated AWS Batch estate into a local cluster, then clean up
+	@target/debug/lab demo
+
+lab: tools build ## The same, left running to explore with kubectl
+	@target/debug/lab up
+
+image: ## Build the container image; set IMAGE to name it
+	$(CONTAINER_ENGINE) build --tag $(IMAGE) .

@@ -1,0 +1,48 @@
+# Health checks, as a patch for Argo CD's own ConfigMap:
+#   kubectl patch configmap argocd-cm --namespace argocd --patch-file config/argocd/argocd-cm.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: argocd-cm
+data:
+  resource.customizations.health.services.k8s.aws_AdoptedResource: &health |
+    local status = obj.status or {}
+
+    -- Conditions about an earlier spec say nothing of this one. An AdoptedResource records no generation.
+    local stale = obj.kind ~= "AdoptedResource" and status.observedGeneration ~= obj.metadata.generation
+    local health = {status = "Progressing", message = "Waiting for ack-batch to look at this object."}
+    if stale then
+      return health
+    end
+
+    local advisory = nil
+    for _, condition in ipairs(status.conditions or {}) do
+      local holds = condition.status == "True"
+      if condition.type == "ACK.Terminal" and holds then
+        return {status = "Degraded", message = condition.message}
+      elseif condition.type == "ACK.Advisory" and holds then
+        advisory = condition.message
+      elseif condition.type == "Ready" then
+        health.message = condition.message
+        if holds then
+          health.status = "Healthy"
+        elseif condition.reason == "Paused" then
+          health.status = "Suspended"
+        end
+      end
+    end
+
+    if health.status == "Healthy" and advisory ~= nil then
+      health.message = advisory
+    end
+    return health
+  resource.customizations.health.batch.services.k8s.aws_ComputeEnvironment: *health
+  resource.customizations.health.batch.services.k8s.aws_SchedulingPolicy: *health
+  resource.customizations.health.batch.services.k8s.aws_JobQueue: *health
+  resource.customizations.health.batch.services.k8s.aws_JobDefinition: *health
+  resource.customizations.health.batch.services.k8s.aws_Job: *health
+  resource.customizations.health.batch.services.k8s.aws_ConsumableResource: *health
+  resource.customizations.health.batch.services.k8s.aws_ServiceEnvironment: *health
+  resource.customizations.health.batch.services.k8s.aws_QuotaShare: *health
+  resource.customizations.health.batch.services.k8s.aws_ServiceJob: *health
+  resource.customizations.health.batch.services.k8s.aws_AdoptionSet: *health

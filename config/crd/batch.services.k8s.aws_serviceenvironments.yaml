@@ -1,0 +1,172 @@
+# Written by `make generate`, from crates/api.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: serviceenvironments.batch.services.k8s.aws
+spec:
+  group: batch.services.k8s.aws
+  names:
+    categories:
+    - awsbatch
+    kind: ServiceEnvironment
+    listKind: ServiceEnvironmentList
+    plural: serviceenvironments
+    singular: serviceenvironment
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.serviceEnvironmentType
+      name: Type
+      type: string
+    - jsonPath: .status.state
+      name: State
+      type: string
+    - jsonPath: .status.status
+      name: Status
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="ACK.ResourceSynced")].status
+      name: Synced
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.ackResourceMetadata.arn
+      name: ARN
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Capacity in another AWS service, such as SageMaker, for service jobs.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What the service environment should be.
+            properties:
+              capacityLimits:
+                description: The most that its jobs may use at once.
+                items:
+                  properties:
+                    capacityUnit:
+                      description: NUM_INSTANCES, or an instance type such as ml.m5.large.
+                      type: string
+                    maxCapacity:
+                      description: The number of units.
+                      format: int32
+                      type: integer
+                  type: object
+                type: array
+              name:
+                description: The name in AWS, if it is not the object's.
+                type: string
+              serviceEnvironmentType:
+                description: The service that runs the jobs, such as SAGEMAKER_TRAINING.
+                type: string
+              state:
+                description: ENABLED to start jobs, or DISABLED.
+                type: string
+              tags:
+                additionalProperties:
+                  type: string
+                description: Tags on the environment.
+                type: object
+            type: object
+          status:
+            description: What AWS reports, and what the controller has to remember.
+            properties:
+              ackResourceMetadata:
+                description: Where the resource is.
+                properties:
+                  arn:
+                    description: The resource's ARN.
+                    type: string
+                  ownerAccountID:
+                    description: The account that holds the resource.
+                    type: string
+                  region:
+                    description: The region that holds the resource.
+                    type: string
+                required:
+                - ownerAccountID
+                - region
+                type: object
+              adopted:
+                description: Whether the resource was there before this object.
+                type: boolean
+              conditions:
+                description: The object's health, and what to do about it.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause in full, and the way out.
+                      type: string
+                    reason:
+                      description: The cause, as one fixed word.
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - type
+                  - status
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              name:
+                description: The resource's name in AWS.
+                type: string
+              observedGeneration:
+                description: The generation of the object that this status is about.
+                format: int64
+                type: integer
+              ownedFields:
+                description: The fields that the spec has set, so that removing one clears it in AWS.
+                items:
+                  type: string
+                type: array
+              state:
+                description: ENABLED or DISABLED.
+                type: string
+              status:
+                description: CREATING, UPDATING, VALID, INVALID or DELETING.
+                type: string
+              unconfirmedWrite:
+                description: The last write to AWS, until AWS shows its effect.
+                properties:
+                  at:
+                    description: When it was made.
+                    type: string
+                  fields:
+                    additionalProperties:
+                      type: string
+                    description: A digest of the value that was sent for each field.
+                    type: object
+                required:
+                - at
+                type: object
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - message: spec.name cannot change, because AWS cannot rename; make a new object
+          rule: "(has(oldSelf.spec) && has(oldSelf.spec.name)) ? ((has(self.spec) && has(self.spec.name)) ? self.spec.name : self.metadata.name) == oldSelf.spec.name : !(has(self.spec) && has(self.spec.name)) || !(has(oldSelf.status) && has(oldSelf.status.name)) || self.spec.name == oldSelf.status.name"
+    served: true
+    storage: true
+    subresources:
+      status: {}

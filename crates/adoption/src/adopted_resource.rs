@@ -1,0 +1,279 @@
+//! The reconciler of AdoptedResources.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ack_batch_api::adopted_resource::AdoptedResourceSpec;
+use ack_batch_api::conditions::{
+    self, ADOPTED, ADVISORY, Condition, Note, READY, RECOVERABLE, Reason, TERMINAL,
+};
+use ack_batch_api::status::Status;
+use ack_batch_api::{GROUP, Kind, StringMap, names};
+use ack_batch_runtime::{Editor, Key, Next, Object, Place, Reconciler, Turn};
+use serde_json::{Value, json};
+
+use crate::find::find;
+use crate::request::Request;
+use crate::{Adopter, crossplane};
+
+const LONGEST_BACKOFF: Duration = Duration::from_mins(1);
+
+pub(crate) struct AdoptedResources(pub Arc<Adopter>);
+
+impl Reconciler for AdoptedResources {
+    async fn reconcile(&self, key: &Key, turn: &mut Turn) -> Next {
+        let Some(object) = self.0.cluster.adopted_resources.get(key) else {
+            return Next::Never;
+        };
+        turn.seen = object.version;
+        let (spec, before) = (object.spec(), object.status().unwrap_or_default());
+        let target = &spec["kubernetes"];
+        let name = target["kind"].as_str().unwrap_or_default();
+        let kind = match self.crossplane_home(target["group"].as_str().unwrap_or_default()) {
+            Some(_) => crossplane::kind(name),
+            None if target["group"] == GROUP => name.parse(),
+            None => return Next::Never,
+        };
+        let anothers = kind.as_ref().is_ok_and(|kind| !self.0.kinds.contains(kind));
+        if anothers || object.deleting {
+            return Next::Never;
+        }
+        let (all, next) = match before
+            .condition(ADOPTED)
+            .filter(|adopted| adopted.is_true())
+        {
+            Some(adopted) => (afterwards(&before, adopted, &spec), Next::Never),
+            None => match Box::pin(self.adopt(&object, kind, turn)).await {
+                Ok(Some((done, advisory))) => (succeeded(&done, advisory.as_ref()), Next::Never),
+                Ok(None) => return Next::Never,
+                Err(problem) => {
+                    turn.failed = !is_terminal(problem.reason);
+                    turn.met(problem.reason);
+                    failed(&problem)
+                }
+            },
+        };
+        self.report(object, &before, all, turn)
+            .await
+            .unwrap_or(next)
+    }
+}
+
+impl AdoptedResources {
+    /// The namespace behind Crossplane's API, if `group` is that API and it is served.
+    fn crossplane_home(&self, group: &str) -> Option<&str> {
+        let home = self.0.cluster.scope.crossplane_namespace.as_deref();
+        home.filter(|_| group == ack_batch_api::crossplane::GROUP)
+    }
+
+    /// Returns the result and an advisory, or nothing if the controller is shutting down.
+    async fn adopt(
+        &self,
+        object: &Object,
+        kind: Result<Kind, String>,
+        turn: &mut Turn,
+    ) -> Result<Option<(Note, Option<Note>)>, Note> {
+        let kind = kind.map_err(|problem| Reason::UnknownKind.because(problem + "."))?;
+        let spec: AdoptedResourceSpec = object.spec_as().map_err(|error| {
+            Reason::InvalidSpec.because(format!("The spec cannot be read: {error}."))
+        })?;
+        let request = Request::new(object, &spec, kind)?;
+        self.0.cluster.confirm_no_selectors().await?;
+        let crossplane_home = self.crossplane_home(&spec.kubernetes.group);
+        let place = if let Some(home) = crossplane_home {
+            crossplane::check(object, &request.blueprint, home)?;
+            let labels = crossplane::role_labels(&request.blueprint);
+            self.place(object, &request, &labels)?
+        } else {
+            self.place(object, &request, &request.blueprint.labels)?
+        };
+        let aws = self
+            .0
+            .aws
+            .session(&place.region, place.role.as_deref(), turn.lane())
+            .map_err(|error| error.note())?;
+        let found = find(&aws, &request).await?;
+
+        let _lock = self.0.cluster.lock(kind, &place, &found.resource.key).await;
+        if turn.begin_writing().await.is_err() {
+            return Ok(None);
+        }
+        // The wait for a turn can be long, and the request may have been withdrawn meanwhile.
+        if self
+            .0
+            .cluster
+            .adopted_resources
+            .get(&object.key)
+            .is_none_or(|now| now.needs_attention_after(object))
+        {
+            return Ok(None);
+        }
+        let (arn, blueprint) = (&found.resource.arn, &request.blueprint);
+        let (target, advisory) = if crossplane_home.is_some() {
+            let advisory = self
+                .0
+                .materialise_crossplane(blueprint, &place, &found)
+                .await?;
+            (format!("Crossplane Job {}", blueprint.key.name()), advisory)
+        } else {
+            if kind.runs_once() {
+                aws.remember(&found.resource);
+            }
+            let advisory = self.0.materialise(blueprint, &place, &found).await?;
+            (format!("{kind} {}", blueprint.key), advisory)
+        };
+        let message = format!("Adopted {arn} as the {target} {}.", stamp(&object.spec()));
+        Ok(Some((Reason::Adopted.because(message), advisory)))
+    }
+
+    /// Where to look. The request's namespace and the target's must reach the same account.
+    fn place(&self, object: &Object, request: &Request, labels: &StringMap) -> Result<Place, Note> {
+        let (cluster, target) = (&self.0.cluster, &request.blueprint);
+        let (home, away) = (object.key.namespace(), target.key.namespace());
+        cluster.tenancy.check_reach(home, away)?;
+        if !cluster.scope.includes(away) {
+            return Err(Reason::NamespaceForbidden.because(format!(
+                "This controller does not watch the namespace {away}. Add it to --watch-namespace."
+            )));
+        }
+        let place = |namespace| {
+            cluster
+                .tenancy
+                .place(namespace, target.kind, labels, request.region.as_deref())
+        };
+        let (ours, theirs) = (place(home)?, place(away)?);
+        if let Some(account) = request
+            .identity
+            .account
+            .as_ref()
+            .filter(|account| **account != ours.account)
+        {
+            return Err(ours.lacks(account, home));
+        }
+        if theirs.account != ours.account {
+            return Err(theirs.lacks(&ours.account, away));
+        }
+        Ok(ours)
+    }
+
+    /// Writes the conditions if they are new. Returns when to try again if that fails.
+    async fn report(
+        &self,
+        object: Arc<Object>,
+        before: &Status,
+        mut all: Vec<Condition>,
+        turn: &mut Turn,
+    ) -> Option<Next> {
+        conditions::stamp(&mut all, &before.conditions, jiff::Timestamp::now());
+        if all == before.conditions {
+            return None;
+        }
+        let cluster = &self.0.cluster;
+        let mut editor = Editor::new(cluster, &cluster.adopted_resources, object);
+        if !editor.report(&json!({"conditions": all}), turn).await {
+            return Some(Next::Backoff(LONGEST_BACKOFF));
+        }
+        for new in all.iter().filter(|c| {
+            before
+                .condition(&c.r#type)
+                .is_none_or(|old| old.message != c.message)
+        }) {
+            match new.r#type.as_str() {
+                TERMINAL | RECOVERABLE | ADVISORY => {
+                    editor.announce(true, &new.reason, &new.message);
+                }
+                ADOPTED if new.is_true() => tracing::info!("{}", new.message),
+                _ => {}
+            }
+        }
+        None
+    }
+}
+
+/// ACK's schema has no room for a generation, so the message records which request was applied.
+fn stamp(spec: &Value) -> String {
+    format!("(request {})", &names::digest(&spec.to_string())[..8])
+}
+
+fn succeeded(done: &Note, advisory: Option<&Note>) -> Vec<Condition> {
+    let results = [ADOPTED, READY].map(|name| Condition::new(name, true, done));
+    results
+        .into_iter()
+        .chain(advisory.map(|note| Condition::new(ADVISORY, true, note)))
+        .collect()
+}
+
+/// Whether only an edit to the request can help.
+fn is_terminal(reason: Reason) -> bool {
+    use Reason::{
+        InvalidAnnotation, InvalidIdentifier, InvalidSpec, InvalidTarget, RegionMismatch,
+        UnknownKind,
+    };
+    matches!(
+        reason,
+        InvalidAnnotation
+            | InvalidIdentifier
+            | InvalidSpec
+            | InvalidTarget
+            | RegionMismatch
+            | UnknownKind
+    )
+}
+
+fn failed(problem: &Note) -> (Vec<Condition>, Next) {
+    use Reason::{
+        AWSRefused, AccountMismatch, AlreadyOwned, AmbiguousName, NamespaceForbidden,
+        TargetNameTaken,
+    };
+    let terminal = is_terminal(problem.reason);
+    // These need a person too, but one who may act elsewhere, so they are tried again.
+    let conflict = matches!(
+        problem.reason,
+        AWSRefused
+            | AccountMismatch
+            | AlreadyOwned
+            | AmbiguousName
+            | NamespaceForbidden
+            | TargetNameTaken
+    );
+    let all = vec![
+        Condition::new(
+            if terminal || conflict {
+                TERMINAL
+            } else {
+                RECOVERABLE
+            },
+            true,
+            problem,
+        ),
+        Condition::new(ADOPTED, false, problem),
+        Condition::new(READY, false, problem),
+    ];
+    (
+        all,
+        if terminal {
+            Next::Every(LONGEST_BACKOFF * 5)
+        } else {
+            Next::Backoff(LONGEST_BACKOFF)
+        },
+    )
+}
+
+/// A request applies once. After that, only an edit to it is reported.
+fn afterwards(before: &Status, adopted: &Condition, spec: &Value) -> Vec<Condition> {
+    let mut all = before.conditions.clone();
+    all.retain(|condition| !condition.is_because(Reason::RequestChanged));
+    if let Some((done, _)) = adopted.message.rsplit_once(" (request ")
+        && !adopted.message.contains(&stamp(spec))
+    {
+        let target = done
+            .rsplit_once(" as ")
+            .map_or("the target", |(_, target)| target);
+        let note = Reason::RequestChanged.because(format!(
+            "This request was edited after it had been applied, which changes nothing. Edit {target} instead."
+        ));
+        all.retain(|condition| condition.r#type != ADVISORY);
+        all.push(Condition::new(ADVISORY, true, &note));
+    }
+    all
+}

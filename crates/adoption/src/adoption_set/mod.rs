@@ -1,0 +1,189 @@
+//! The reconciler of AdoptionSets.
+
+mod jobs;
+mod rules;
+mod scan;
+mod tally;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use ack_batch_api::adoption_set::AdoptionSetStatus;
+use ack_batch_api::annotations::{self, PAUSED};
+use ack_batch_api::conditions::{self, Condition, READY, Reason};
+use ack_batch_api::{Kind, Lane};
+use ack_batch_runtime::{Editor, Key, Next, Object, Reconciler, Turn};
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use serde_json::json;
+
+use self::rules::Rules;
+use self::scan::{Scan, Views};
+use self::tally::Tally;
+use crate::Adopter;
+
+const LONGEST_BACKOFF: Duration = Duration::from_mins(1);
+
+pub(crate) struct AdoptionSets {
+    adopter: Arc<Adopter>,
+    /// What each set remembers, with the set as it was then.
+    views: Mutex<HashMap<Key, (Arc<Object>, Memory)>>,
+}
+
+#[derive(Default)]
+struct Memory {
+    queues: Views,
+    /// When the last scan that read everything began.
+    complete: Option<Timestamp>,
+}
+
+impl Reconciler for AdoptionSets {
+    async fn reconcile(&self, key: &Key, turn: &mut Turn) -> Next {
+        let remembered = self.views.lock().remove(key);
+        let Some(set) = self.adopter.cluster.adoption_sets.get(key) else {
+            return Next::Never;
+        };
+        turn.seen = set.version;
+        // Of several releases that divide the kinds, only one may write the status.
+        let first = set.spec()["kinds"][0].as_str().map(str::parse::<Kind>);
+        if set.deleting || matches!(first, Some(Ok(kind)) if !self.adopter.kinds.contains(&kind)) {
+            return Next::Never;
+        }
+        let before: AdoptionSetStatus = set.status_as().unwrap_or_default();
+        let idle = |conditions| {
+            (
+                AdoptionSetStatus {
+                    conditions,
+                    ..before.clone()
+                },
+                Next::Never,
+            )
+        };
+        let (status, next) = match Rules::new(&set) {
+            _ if annotations::is_set(&set.annotations, PAUSED) => {
+                let note = Reason::Paused.because(format!(
+                    "Nothing is adopted or removed until the annotation {PAUSED} is removed."
+                ));
+                idle(vec![Condition::new(READY, false, &note)])
+            }
+            Err(problem) => idle(tally::refused(&problem)),
+            Ok(rules) => {
+                let views = remembered.filter(|(old, _)| !set.needs_attention_after(old));
+                let views = views.map(|(_, views)| views).unwrap_or_default();
+                match Box::pin(self.scan(&rules, views, turn)).await {
+                    Some(result) => result,
+                    None => return Next::Never,
+                }
+            }
+        };
+        self.report(set, &before, status, turn)
+            .await
+            .unwrap_or(next)
+    }
+}
+
+impl AdoptionSets {
+    pub fn new(adopter: Arc<Adopter>) -> Self {
+        Self {
+            adopter,
+            views: Mutex::default(),
+        }
+    }
+
+    /// Gives nothing if the controller is shutting down, or the set has changed meanwhile.
+    async fn scan(
+        &self,
+        rules: &Rules,
+        mut views: Memory,
+        turn: &mut Turn,
+    ) -> Option<(AdoptionSetStatus, Next)> {
+        turn.begin_writing().await.ok()?;
+        let (start, now) = (Instant::now(), Timestamp::now());
+        let scan = Scan {
+            adopter: &self.adopter,
+            rules,
+            // However it was started, a scan is too large for a pressing lane.
+            lane: turn.lane().max(Lane::Routine),
+            horizon: rules.horizon(unseen_since(views.complete, rules.interval, now)),
+        };
+        let mut tally = Tally::default();
+        let objects = scan.run(&mut views.queues, &mut tally).await;
+        if !scan.still_stands() {
+            return None;
+        }
+        let (status, retry) = tally.finish(rules, objects);
+        views.complete = if retry { views.complete } else { Some(now) };
+        self.views
+            .lock()
+            .insert(rules.set.key.clone(), (rules.set.clone(), views));
+        turn.failed = retry || status.failed > 0;
+        let next = if retry {
+            Next::Backoff(rules.interval.min(LONGEST_BACKOFF))
+        } else {
+            // A slow scan leaves the rate limit to others for a while.
+            Next::Again(
+                rules
+                    .interval
+                    .saturating_sub(start.elapsed())
+                    .max(rules.interval / 2),
+            )
+        };
+        Some((status, next))
+    }
+
+    /// Writes the status if it is new. Returns when to try again if that fails.
+    async fn report(
+        &self,
+        set: Arc<Object>,
+        before: &AdoptionSetStatus,
+        mut status: AdoptionSetStatus,
+        turn: &mut Turn,
+    ) -> Option<Next> {
+        status.observed_generation = set.generation;
+        conditions::stamp(&mut status.conditions, &before.conditions, Timestamp::now());
+        if status == *before {
+            return None;
+        }
+        let cluster = &self.adopter.cluster;
+        let mut editor = Editor::new(cluster, &cluster.adoption_sets, set);
+        if !editor.report(&json!(status), turn).await {
+            return Some(Next::Backoff(LONGEST_BACKOFF));
+        }
+        let is_new =
+            |new: &&Condition| before.conditions.iter().all(|old| old.reason != new.reason);
+        if let Some(problem) = status
+            .conditions
+            .iter()
+            .filter(is_new)
+            .find(|new| new.r#type != READY)
+        {
+            editor.announce(true, &problem.reason, &problem.message);
+        }
+        None
+    }
+}
+
+/// The time from which jobs are aged. After a slow or failed scan it lags, by up to an hour, so
+/// that a job which ended meanwhile is not old before it was ever seen.
+fn unseen_since(complete: Option<Timestamp>, interval: Duration, now: Timestamp) -> Timestamp {
+    let due = complete.and_then(|start| start.checked_add(interval).ok());
+    let earliest = now.checked_sub(Duration::from_hours(1)).unwrap_or(now);
+    due.map_or(now, |due| due.clamp(earliest, now))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_late_scan_ages_jobs_only_as_far_as_a_punctual_one() {
+        let at = |second| Timestamp::from_second(second).unwrap();
+        for (now, expected) in [(30, 30), (300, 60), (10_000, 6400)] {
+            assert_eq!(
+                unseen_since(Some(at(0)), Duration::from_mins(1), at(now)),
+                at(expected)
+            );
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Reads and checks an AdoptionSet, before anything is asked of AWS.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ack_batch_api::adoption_set::{
+    AdoptionSetSpec, DEFAULT_INTERVAL_SECONDS, DEFAULT_MAX_OBJECTS, LABEL, Match,
+};
+use ack_batch_api::annotations::{self, READ_ONLY, REGION};
+use ack_batch_api::conditions::{Note, Reason};
+use ack_batch_api::selection::{Filter, JOB_STATUSES, is_finished};
+use ack_batch_api::{Identity, Kind, StringMap};
+use ack_batch_runtime::{Key, Object};
+use jiff::Timestamp;
+
+use crate::Blueprint;
+
+pub(super) struct Rules {
+    pub set: Arc<Object>,
+    pub kinds: Vec<Kind>,
+    pub filter: Filter,
+    pub labels: StringMap,
+    annotations: StringMap,
+    pub region: Option<String>,
+    pub interval: Duration,
+    ttl: Option<Duration>,
+    pub max_objects: usize,
+    pub dry_run: bool,
+}
+
+/// The time before which a job that has stopped is of no interest. Removing and skipping go by the
+/// same one, so that nothing has to remember what was removed.
+#[derive(Clone, Copy)]
+pub(super) struct Horizon(Option<i64>);
+
+impl Horizon {
+    /// Goes by whole seconds, which is all that a status keeps.
+    pub fn has_passed(self, ended: Option<Timestamp>) -> bool {
+        self.0
+            .zip(ended)
+            .is_some_and(|(horizon, ended)| ended.as_second() < horizon)
+    }
+}
+
+fn invalid(message: impl Into<String>) -> Note {
+    Reason::InvalidSpec.because(message)
+}
+
+fn seconds(count: i32) -> Duration {
+    Duration::from_secs(count.unsigned_abs().into())
+}
+
+impl Rules {
+    pub fn new(set: &Arc<Object>) -> Result<Self, Note> {
+        let spec: AdoptionSetSpec = set
+            .spec_as()
+            .map_err(|error| invalid(format!("The spec cannot be read: {error}.")))?;
+        let kinds = spec.kinds.iter().flatten().map(|kind| kind.parse());
+        let mut kinds: Vec<Kind> = kinds
+            .collect::<Result<_, String>>()
+            .map_err(|problem| Reason::UnknownKind.because(problem + "."))?;
+        kinds.sort();
+        kinds.dedup();
+
+        let template = spec.template.unwrap_or_default();
+        let mut labels = template.labels.unwrap_or_default();
+        if labels
+            .insert(LABEL.to_owned(), set.key.name().to_owned())
+            .is_some()
+        {
+            return Err(invalid(format!(
+                "The controller sets the label {LABEL}; remove it from spec.template."
+            )));
+        }
+        let mut requested = template.annotations.unwrap_or_default();
+        requested
+            .entry(READ_ONLY.to_owned())
+            .or_insert("true".to_owned());
+        let region = crate::materialise::check_annotations(&requested, "spec.template")?.region;
+        let own = annotations::read(&set.annotations, REGION, annotations::region)?;
+        if let Some((own, other)) = own.as_ref().zip(region.as_ref()).filter(|(a, b)| a != b) {
+            return Err(Reason::RegionMismatch.because(format!(
+                "The set looks in {own}, but the annotation {REGION} in spec.template says {other}. Remove one."
+            )));
+        }
+        Ok(Self {
+            set: set.clone(),
+            filter: filter(spec.r#match.unwrap_or_default(), &kinds)?,
+            kinds,
+            labels,
+            annotations: requested,
+            region: own.or(region),
+            interval: seconds(
+                spec.interval_seconds
+                    .unwrap_or(DEFAULT_INTERVAL_SECONDS)
+                    .max(1),
+            ),
+            ttl: spec.ttl_seconds_after_finished.map(seconds),
+            max_objects: spec
+                .max_objects
+                .unwrap_or(DEFAULT_MAX_OBJECTS)
+                .try_into()
+                .unwrap_or(0),
+            dry_run: spec.dry_run.unwrap_or(false),
+        })
+    }
+
+    /// Two intervals at least, or a job could stop and expire between two scans.
+    pub fn horizon(&self, now: Timestamp) -> Horizon {
+        let kept = self.ttl.map(|ttl| ttl.max(self.interval * 2));
+        Horizon(kept.and_then(|kept| Some(now.checked_sub(kept).ok()?.as_second())))
+    }
+
+    pub fn has_made(&self, object: &Object) -> bool {
+        object.key.namespace() == self.set.key.namespace()
+            && object
+                .labels
+                .get(LABEL)
+                .is_some_and(|name| name == self.set.key.name())
+    }
+
+    pub fn blueprint(&self, kind: Kind, name: &str) -> Blueprint {
+        Blueprint {
+            kind,
+            key: Key::new(self.set.key.namespace(), name),
+            generate_name: None,
+            labels: self.labels.clone(),
+            annotations: self.annotations.clone(),
+            owner_references: Vec::new(),
+        }
+    }
+}
+
+fn filter(given: Match, kinds: &[Kind]) -> Result<Filter, Note> {
+    let name = given.name.filter(|name| !name.is_empty());
+    if let Some(name) = name
+        .as_ref()
+        .filter(|name| name.contains(['[', '{', ',', ':', '/', '^', '|']))
+    {
+        return Err(invalid(format!(
+            "spec.match.name is {name:?}: use a name, with * for any text and ? for one character."
+        )));
+    }
+    let mut statuses = given.job_statuses.unwrap_or_default();
+    let mut queues = given.job_queues.unwrap_or_default();
+    let about_jobs = !statuses.is_empty() || !queues.is_empty();
+    if about_jobs && !kinds.iter().any(|kind| kind.runs_once()) {
+        return Err(invalid(
+            "spec.match.jobQueues and jobStatuses choose jobs, and spec.kinds has none. Add Job or ServiceJob, or remove them.",
+        ));
+    }
+    for queue in &mut queues {
+        *queue = queue.trim().to_owned();
+        Identity::default()
+            .and(Kind::JobQueue, queue)
+            .map_err(|note| invalid(format!("In spec.match.jobQueues: {note}")))?;
+    }
+    if statuses.is_empty() {
+        let unfinished = JOB_STATUSES
+            .into_iter()
+            .filter(|status| !is_finished(status));
+        statuses.extend(unfinished.map(str::to_owned));
+    }
+    let tags = given.tags.into_iter().flatten();
+    Ok(Filter {
+        names: name.into_iter().collect(),
+        tags: tags
+            .map(|(key, value)| (key, Some(value).filter(|value| value != "*")))
+            .collect(),
+        queues,
+        statuses,
+        ..Filter::default()
+    })
+}

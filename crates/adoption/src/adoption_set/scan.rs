@@ -1,0 +1,335 @@
+//! One scan: remove what has expired, find what matches, and adopt what is free.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use ack_batch_api::annotations::{self, PAUSED};
+use ack_batch_api::conditions::{FAILED, Note, Reason};
+use ack_batch_api::{Kind, Lane};
+use ack_batch_aws::{Error, JobLister, Session, resource, tags};
+use ack_batch_runtime::{Editor, Key, Object, Place, WriteError};
+use futures::{StreamExt, stream};
+
+use super::jobs::{QueueView, ended};
+use super::rules::{Horizon, Rules};
+use super::tally::{Fate, Tally};
+use crate::Adopter;
+use crate::find::Found;
+
+/// So many are read together that their reads share calls.
+const READ_AT_ONCE: usize = 100;
+const WRITTEN_AT_ONCE: usize = 8;
+
+/// What a set remembers of each kind's queues, from one scan to the next.
+pub(super) type Views = HashMap<Kind, BTreeMap<String, QueueView>>;
+
+/// A resource that matches.
+pub(super) struct Candidate {
+    pub key: String,
+    pub object_name: String,
+    /// The value of its owner tag.
+    pub owner: Option<String>,
+}
+
+pub(super) struct Scan<'a> {
+    pub adopter: &'a Adopter,
+    pub rules: &'a Rules,
+    pub lane: Lane,
+    pub horizon: Horizon,
+}
+
+impl Scan<'_> {
+    /// Returns how many objects the set has afterwards.
+    pub async fn run(&self, views: &mut Views, tally: &mut Tally) -> usize {
+        let mut objects = 0;
+        for kind in Kind::ALL {
+            objects += self.remove_expired(kind, tally).await;
+        }
+        for &kind in &self.rules.kinds {
+            let queues = views.entry(kind).or_default();
+            if let Err(problem) = self.scan_kind(kind, queues, tally, &mut objects).await {
+                tally.stumble(problem);
+            }
+        }
+        objects
+    }
+
+    /// Returns how many of the set's objects of this kind stay.
+    async fn remove_expired(&self, kind: Kind, tally: &mut Tally) -> usize {
+        let mut own = self.adopter.cluster.objects(kind).all();
+        own.retain(|object| self.rules.has_made(object) && !object.deleting);
+        let mut staying = own.len();
+        own.retain(|object| kind.runs_once() && !self.rules.dry_run && self.has_expired(object));
+        let removals: Vec<_> = own
+            .into_iter()
+            .map(|object| self.remove(kind, object))
+            .collect();
+        let results: Vec<_> = stream::iter(removals)
+            .buffered(WRITTEN_AT_ONCE)
+            .collect()
+            .await;
+        for result in results {
+            match result {
+                Ok(()) => staying -= 1,
+                Err(WriteError::Stale) => {}
+                Err(error) => tally.stumble(error.note()),
+            }
+        }
+        staying
+    }
+
+    fn has_expired(&self, job: &Object) -> bool {
+        let status = job.status().unwrap_or_default();
+        // Without AWS's time of the stop, the time at which the end was seen stands in.
+        let seen = status
+            .condition(FAILED)
+            .filter(|_| status.detail("stoppedAt").is_none());
+        let ended = ended(|field| status.detail(field))
+            .max(seen.and_then(|failed| failed.last_transition_time));
+        !job.spec_is_anothers
+            && !annotations::is_set(&job.annotations, PAUSED)
+            && self.horizon.has_passed(ended)
+    }
+
+    /// The object's status shows that the job has ended, so its deletion asks nothing of AWS.
+    async fn remove(&self, kind: Kind, job: Arc<Object>) -> Result<(), WriteError> {
+        let cluster = &self.adopter.cluster;
+        Editor::new(cluster, cluster.objects(kind), job)
+            .delete()
+            .await
+    }
+
+    async fn scan_kind(
+        &self,
+        kind: Kind,
+        queues: &mut BTreeMap<String, QueueView>,
+        tally: &mut Tally,
+        objects: &mut usize,
+    ) -> Result<(), Note> {
+        let (cluster, rules) = (&self.adopter.cluster, self.rules);
+        cluster.confirm_no_selectors().await?;
+        let place = cluster.tenancy.place(
+            rules.set.key.namespace(),
+            kind,
+            &rules.labels,
+            rules.region.as_deref(),
+        )?;
+        let aws = self
+            .adopter
+            .aws
+            .session(&place.region, place.role.as_deref(), self.lane);
+        let aws = aws.map_err(|error| error.note())?;
+        let matches = match resource(kind).lister() {
+            Some(lister) => self.jobs(&aws, (kind, lister), queues, tally).await,
+            None => self.resources(&aws, kind).await,
+        };
+
+        let mut free = Vec::new();
+        for candidate in matches.map_err(|error| error.note())? {
+            match self.fate(kind, &place, &candidate) {
+                Some(fate) => tally.count(kind, &candidate.key, fate),
+                None => free.push(candidate),
+            }
+        }
+        let mut rest = &free[..];
+        while !rest.is_empty()
+            && *objects < rules.max_objects
+            && !rules.dry_run
+            && self.still_stands()
+        {
+            let room = (rules.max_objects - *objects).min(READ_AT_ONCE);
+            let (batch, later) = rest.split_at(room.min(rest.len()));
+            let fates = self.adopt_all(&aws, kind, &place, batch).await;
+            let template_is_bad = fates.iter().all(|fate| {
+                matches!(fate, Some(Fate::Failed(note)) if note.reason == Reason::InvalidTarget)
+            });
+            for (candidate, fate) in batch.iter().zip(fates) {
+                *objects += usize::from(matches!(fate, Some(Fate::Adopted)));
+                if let Some(fate) = fate {
+                    tally.count(kind, &candidate.key, fate);
+                }
+            }
+            rest = later;
+            if template_is_bad {
+                break;
+            }
+        }
+        for candidate in rest {
+            tally.count(kind, &candidate.key, Fate::Pending);
+        }
+        Ok(())
+    }
+
+    /// A first scan can be long, and must not go on for a set that was edited or deleted.
+    pub fn still_stands(&self) -> bool {
+        let now = self.adopter.cluster.adoption_sets.get(&self.rules.set.key);
+        now.is_some_and(|now| !now.needs_attention_after(&self.rules.set))
+    }
+
+    async fn resources(&self, aws: &Session, kind: Kind) -> Result<Vec<Candidate>, Error> {
+        let found = aws.select(kind, &self.rules.filter).await?.into_iter();
+        let candidates = found.map(|found| Candidate {
+            object_name: found.object_name(kind),
+            owner: found.owner().map(str::to_owned),
+            key: found.key,
+        });
+        Ok(candidates.collect())
+    }
+
+    /// A queue that cannot be read holds up no other.
+    async fn jobs(
+        &self,
+        aws: &Session,
+        (kind, lister): (Kind, &dyn JobLister),
+        views: &mut BTreeMap<String, QueueView>,
+        tally: &mut Tally,
+    ) -> Result<Vec<Candidate>, Error> {
+        let filter = &self.rules.filter;
+        let queues = lister.queues(aws, &filter.queues).await?;
+        views.retain(|queue, _| queues.contains(queue));
+        let mut matches = Vec::new();
+        for queue in queues {
+            let view = views.entry(queue.clone()).or_default();
+            match view
+                .refresh(aws, (kind, lister), &queue, filter, self.horizon)
+                .await
+            {
+                Err(error) if error.says_missing() => {
+                    views.remove(&queue);
+                    if !filter.queues.is_empty() {
+                        tally.stumble(Reason::NotFound.because(format!(
+                            "There is no job queue {queue} in {}. Correct spec.match.jobQueues; its jobs are adopted if it appears.",
+                            aws.place()
+                        )));
+                    }
+                    continue;
+                }
+                Err(error) => tally.stumble(error.note()),
+                Ok(()) => {}
+            }
+            matches.extend(view.matches(kind, filter));
+        }
+        // A queue may be named twice, by name and by ARN.
+        matches.sort_by(|a, b| a.key.cmp(&b.key));
+        matches.dedup_by(|a, b| a.key == b.key);
+        Ok(matches)
+    }
+
+    /// What is to be said of a match without adopting it; nothing if it is free.
+    fn fate(&self, kind: Kind, place: &Place, candidate: &Candidate) -> Option<Fate> {
+        let (cluster, namespace) = (&self.adopter.cluster, self.rules.set.key.namespace());
+        let claims = cluster.claims_to(kind, place, &candidate.key);
+        let named = cluster
+            .objects(kind)
+            .get(&Key::new(namespace, &candidate.object_name));
+        let mut objects = claims.iter().map(|claim| &claim.object).chain(&named);
+        if objects.any(|object| self.rules.has_made(object)) {
+            return Some(Fate::Adopted);
+        }
+        let neighbours = claims
+            .iter()
+            .filter(|claim| claim.object.key.namespace() == namespace);
+        if let Some(name) = neighbours.map(|claim| claim.object.key.name()).min() {
+            let note =
+                Reason::AlreadyAdopted.because(format!("The object {name} already stands for it."));
+            return Some(Fate::Skipped(note));
+        }
+        let ours = tags::owner(
+            &self.adopter.cluster_name,
+            namespace,
+            &candidate.object_name,
+        );
+        let writers = claims
+            .iter()
+            .filter(|claim| !claim.settings.read_only && claim.takes_existing());
+        let writer = writers.map(|claim| claim.object.key.to_string()).min();
+        if let Some(owner) = candidate
+            .owner
+            .clone()
+            .filter(|owner| *owner != ours)
+            .or(writer)
+        {
+            return Some(Fate::Skipped(
+                Reason::AlreadyOwned.because(format!("It is owned by {owner}.")),
+            ));
+        }
+        named.map(|other| {
+            Fate::Failed(Reason::TargetNameTaken.because(format!(
+                "The {kind} {} exists, and does not stand for it. Adopt it under another name with an AdoptedResource.",
+                other.key
+            )))
+        })
+    }
+
+    /// Each one's fate, or nothing for one that has gone or expired since it was listed.
+    async fn adopt_all(
+        &self,
+        aws: &Arc<Session>,
+        kind: Kind,
+        place: &Place,
+        batch: &[Candidate],
+    ) -> Vec<Option<Fate>> {
+        let reads = batch.iter().map(|candidate| aws.read(kind, &candidate.key));
+        let reads = futures::future::join_all(reads.collect::<Vec<_>>()).await;
+        let mut adoptions = Vec::new();
+        for (candidate, read) in batch.iter().zip(reads) {
+            adoptions.push(async move {
+                match read {
+                    Ok(all) => {
+                        self.adopt(aws, kind, place, &Found::among(all, None)?, candidate)
+                            .await
+                    }
+                    Err(error) => Some(Fate::Failed(error.note())),
+                }
+            });
+        }
+        stream::iter(adoptions)
+            .buffered(WRITTEN_AT_ONCE)
+            .collect()
+            .await
+    }
+
+    async fn adopt(
+        &self,
+        aws: &Session,
+        kind: Kind,
+        place: &Place,
+        found: &Found,
+        listed: &Candidate,
+    ) -> Option<Fate> {
+        if self
+            .horizon
+            .has_passed(ended(|field| found.resource.detail(field)))
+            || !self.rules.filter.takes_tags(&found.resource.tags)
+        {
+            return None;
+        }
+        let candidate = Candidate {
+            key: listed.key.clone(),
+            object_name: listed.object_name.clone(),
+            owner: found
+                .tagged
+                .as_ref()
+                .and_then(|tagged| tagged.owner())
+                .map(str::to_owned),
+        };
+        let _lock = self.adopter.cluster.lock(kind, place, &candidate.key).await;
+        if let Some(fate) = self.fate(kind, place, &candidate) {
+            return Some(fate);
+        }
+        if kind.runs_once() {
+            aws.remember(&found.resource);
+        }
+        let blueprint = self.rules.blueprint(kind, &candidate.object_name);
+        Some(
+            match self.adopter.materialise(&blueprint, place, found).await {
+                Ok(Some(unwatched)) if unwatched.reason == Reason::InvalidTarget => {
+                    Fate::Failed(unwatched)
+                }
+                // The object's own conditions say what its spec cannot carry.
+                Ok(_) => Fate::Adopted,
+                Err(note) => Fate::Failed(note),
+            },
+        )
+    }
+}

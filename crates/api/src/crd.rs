@@ -1,0 +1,319 @@
+//! Builds the CustomResourceDefinitions.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::{Value, json};
+
+use crate::adopted_resource::{AdoptedResourceSpec, AdoptedResourceStatus};
+use crate::iam_role_selector::IamRoleSelectorSpec;
+use crate::status::Status;
+use crate::{GROUP, InvalidSpec, Kind, SHARED_GROUP, VERSION};
+
+/// All that Kubernetes needs to know of a Batch kind.
+pub(crate) struct Definition {
+    pub name: &'static str,
+    pub plural: &'static str,
+    pub short_names: &'static [&'static str],
+    pub description: &'static str,
+    pub nature: Nature,
+    pub wave: u8,
+    /// The name or ID in the last part of an ARN, if the ARN is of this kind.
+    pub key_in_arn: fn(&str) -> Option<String>,
+    pub columns: &'static [Column],
+    /// Rules for the whole object, given the spec's fields but for references and what stays editable.
+    pub rules: fn(&[&str]) -> Vec<Rule>,
+    pub spec: fn() -> Value,
+    /// The fields that the kind has beside those of [`Status`].
+    pub status: fn() -> Value,
+    pub reread: fn(&Value) -> Result<Value, InvalidSpec>,
+}
+
+/// How a kind's resources are known, and how they change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Nature {
+    Named,
+    /// By a name for which AWS documents no rule.
+    FreelyNamed,
+    /// By a name that is unique only within a job queue.
+    InQueue,
+    /// By name, and a change makes a new revision.
+    Revised,
+    /// By an ID that comes with submission, after which only some fields can change.
+    Submitted {
+        editable: &'static [&'static str],
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Column {
+    name: &'static str,
+    r#type: &'static str,
+    path: &'static str,
+    priority: u8,
+}
+
+impl Column {
+    pub const AGE: Self = Self::new("Age", "date", ".metadata.creationTimestamp");
+    pub const REASON: Self =
+        Self::text("Reason", r#".status.conditions[?(@.type=="Ready")].reason"#);
+
+    pub const fn new(name: &'static str, r#type: &'static str, path: &'static str) -> Self {
+        Self {
+            name,
+            r#type,
+            path,
+            priority: 0,
+        }
+    }
+
+    pub const fn text(name: &'static str, path: &'static str) -> Self {
+        Self::new(name, "string", path)
+    }
+
+    pub const fn number(name: &'static str, path: &'static str) -> Self {
+        Self::new(name, "integer", path)
+    }
+
+    /// Shown only by `kubectl get -o wide`.
+    pub const fn wide(mut self) -> Self {
+        self.priority = 1;
+        self
+    }
+
+    fn to_json(self) -> Value {
+        let mut column = json!({"name": self.name, "type": self.r#type, "jsonPath": self.path});
+        // The API server drops a zero, and Argo CD would show the CRD as OutOfSync for ever.
+        if self.priority > 0 {
+            column["priority"] = self.priority.into();
+        }
+        column
+    }
+}
+
+/// A CEL rule on an update. It sits on the whole object, to see fields come and go.
+pub(crate) struct Rule {
+    allowed: String,
+    message: String,
+}
+
+/// Whether `object` has a field. Optional values would read better, but the API server cannot
+/// bound the cost of comparing them.
+pub(crate) fn has(object: &str, path: &str) -> String {
+    let (parent, _) = path.split_once('.').unwrap_or_default();
+    format!("(has({object}.{parent}) && has({object}.{path}))")
+}
+
+/// A name may be spelled out, or left to default, as long as it stays the same.
+fn same_name() -> String {
+    let (new, old) = (has("self", "spec.name"), has("oldSelf", "spec.name"));
+    let bound = has("oldSelf", "status.name");
+    format!(
+        "{old} ? ({new} ? self.spec.name : self.metadata.name) == oldSelf.spec.name \
+         : !{new} || !{bound} || self.spec.name == oldSelf.status.name"
+    )
+}
+
+pub(crate) fn name_rules(_fields: &[&str]) -> Vec<Rule> {
+    vec![Rule {
+        allowed: same_name(),
+        message: "spec.name cannot change, because AWS cannot rename; make a new object".to_owned(),
+    }]
+}
+
+impl Rule {
+    fn once_submitted(field: &str, allowed: &str) -> Self {
+        Self {
+            allowed: format!("!{} || ({allowed})", has("oldSelf", "status.jobID")),
+            message: format!(
+                "spec.{field} cannot change once the job is submitted; make a new object to run it again"
+            ),
+        }
+    }
+
+    pub fn submitted(field: &str) -> Self {
+        let path = format!("spec.{field}");
+        let (new, old) = (has("self", &path), has("oldSelf", &path));
+        Self::once_submitted(
+            field,
+            &format!("{old} ? {new} && self.{path} == oldSelf.{path} : !{new}"),
+        )
+    }
+
+    pub fn submitted_name() -> Self {
+        Self::once_submitted("name", &same_name())
+    }
+
+    /// For a literal that may give way to a reference, or be written as a name or as an ARN.
+    pub fn submitted_target(field: &str) -> Self {
+        let path = format!("spec.{field}");
+        let (new, old) = (format!("self.{path}"), format!("oldSelf.{path}"));
+        let allowed = format!(
+            "!{} || !{} || {new} == {old} || {old}.endsWith('/' + {new}) || {new}.endsWith('/' + {old})",
+            has("self", &path),
+            has("oldSelf", &path)
+        );
+        Self::once_submitted(field, &allowed)
+    }
+
+    pub fn or(mut self, exception: &str) -> Self {
+        self.allowed = format!("{} || {exception}", self.allowed);
+        self
+    }
+}
+
+/// The structural schema of a type.
+pub(crate) fn schema<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft07().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
+    let mut schema = settings
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value();
+    tidy(&mut schema);
+    schema
+}
+
+/// Nothing is nullable, so the API server drops a null, as an empty YAML key gives.
+fn tidy(schema: &mut Value) {
+    let Some(members) = schema.as_object_mut() else {
+        return;
+    };
+    members.remove("title");
+    members.remove("default");
+    if let Some(first) = members.get("type").and_then(|types| types.get(0)).cloned() {
+        members.insert("type".to_owned(), first);
+    }
+    for (key, member) in members {
+        match (key.as_str(), member) {
+            ("properties", Value::Object(properties)) => properties.values_mut().for_each(tidy),
+            ("items" | "additionalProperties", inner) => tidy(inner),
+            _ => {}
+        }
+    }
+}
+
+/// The CRD of a Batch kind.
+pub fn for_kind(kind: Kind) -> Value {
+    let definition = kind.definition();
+    let spec = (definition.spec)();
+    let fields = spec["properties"].as_object().into_iter().flatten();
+    let mut fields: Vec<_> = fields.map(|(name, _)| name.as_str()).collect();
+    fields
+        .retain(|field| !field.ends_with("Ref") && !kind.editable_once_submitted().contains(field));
+    let rules = (definition.rules)(&fields).into_iter();
+    let rules = rules.map(|rule| json!({"rule": rule.allowed, "message": rule.message}));
+
+    let mut status = schema::<Status>();
+    if let Value::Object(details) = (definition.status)()["properties"].take() {
+        for (name, field) in details {
+            status["properties"][name] = field;
+        }
+    }
+    let mut root = object(definition.description, &spec, &status);
+    root["x-kubernetes-validations"] = rules.collect();
+
+    let synced = r#".status.conditions[?(@.type=="ACK.ResourceSynced")].status"#;
+    let common = [
+        Column::text("Synced", synced),
+        Column::REASON,
+        Column::AGE,
+        Column::text("ARN", ".status.ackResourceMetadata.arn").wide(),
+    ];
+    let columns = [definition.columns, &common].concat();
+    let mut crd = crd(GROUP, definition.name, definition.plural, &root, &columns);
+    crd["spec"]["names"]["categories"] = json!(["awsbatch"]);
+    if !definition.short_names.is_empty() {
+        crd["spec"]["names"]["shortNames"] = json!(definition.short_names);
+    }
+    crd
+}
+
+/// The CRDs that only this controller serves.
+pub fn own() -> Vec<Value> {
+    let kinds = Kind::ALL.into_iter().map(for_kind);
+    kinds.chain([crate::adoption_set::definition()]).collect()
+}
+
+/// The CRDs that other ACK controllers serve too.
+pub fn shared() -> Vec<Value> {
+    vec![adopted_resource(), iam_role_selector()]
+}
+
+fn adopted_resource() -> Value {
+    let root = object(
+        "A request to make an object for an AWS resource that exists.",
+        &schema::<AdoptedResourceSpec>(),
+        &schema::<AdoptedResourceStatus>(),
+    );
+    let adopted = r#".status.conditions[?(@.type=="ACK.Adopted")].status"#;
+    let columns = [
+        Column::text("Kind", ".spec.kubernetes.kind"),
+        Column::text("Adopted", adopted),
+        Column::REASON,
+        Column::AGE,
+    ];
+    let (kind, plural) = ("AdoptedResource", "adoptedresources");
+    crd(SHARED_GROUP, kind, plural, &root, &columns)
+}
+
+fn iam_role_selector() -> Value {
+    let root = object(
+        "Chooses the IAM role for the objects that it matches.",
+        &schema::<IamRoleSelectorSpec>(),
+        &json!({"type": "object"}),
+    );
+    let columns = [Column::text("Role", ".spec.arn"), Column::AGE];
+    let (kind, plural) = ("IAMRoleSelector", "iamroleselectors");
+    let mut crd = crd(SHARED_GROUP, kind, plural, &root, &columns);
+    crd["spec"]["scope"] = json!("Cluster");
+    crd
+}
+
+pub(crate) fn object(description: &str, spec: &Value, status: &Value) -> Value {
+    json!({
+        "type": "object",
+        "description": description,
+        "properties": {
+            "apiVersion": {"type": "string"},
+            "kind": {"type": "string"},
+            "metadata": {"type": "object"},
+            "spec": spec,
+            "status": status,
+        },
+    })
+}
+
+pub(crate) fn crd(
+    group: &str,
+    kind: &str,
+    plural: &str,
+    root: &Value,
+    columns: &[Column],
+) -> Value {
+    let columns: Value = columns.iter().map(|column| column.to_json()).collect();
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("{plural}.{group}")},
+        "spec": {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {
+                "kind": kind,
+                "listKind": format!("{kind}List"),
+                "plural": plural,
+                "singular": kind.to_lowercase(),
+            },
+            "versions": [{
+                "name": VERSION,
+                "served": true,
+                "storage": true,
+                "subresources": {"status": {}},
+                "additionalPrinterColumns": columns,
+                "schema": {"openAPIV3Schema": root},
+            }],
+        },
+    })
+}

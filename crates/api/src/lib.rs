@@ -1,0 +1,33 @@
+//! The Kubernetes API of ack-batch: its kinds, annotations and conditions. No I/O, no AWS SDK.
+
+pub mod adopted_resource;
+pub mod adoption_set;
+pub mod annotations;
+pub mod arn;
+pub mod conditions;
+pub mod crd;
+pub mod crossplane;
+pub mod iam_role_selector;
+mod identity;
+mod kind;
+pub mod kinds;
+mod lane;
+pub mod names;
+pub mod references;
+pub mod selection;
+mod shapes;
+pub mod status;
+pub mod workload;
+
+pub use identity::Identity;
+pub use kind::{InvalidSpec, Kind};
+pub use lane::{Lane, PerLane};
+
+/// The group of the Batch kinds.
+pub const GROUP: &str = "batch.services.k8s.aws";
+/// The group of the kinds that all ACK controllers share.
+pub const SHARED_GROUP: &str = "services.k8s.aws";
+pub const VERSION: &str = "v1alpha1";
+
+/// Labels, annotations, tags and the like.
+pub type StringMap = std::collections::BTreeMap<String, String>;

@@ -1,0 +1,112 @@
+//! The status that all Batch kinds share.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::StringMap;
+use crate::conditions::Condition;
+
+/// What AWS reports, and what the controller has to remember.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Status {
+    /// Where the resource is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ack_resource_metadata: Option<ResourceMetadata>,
+    /// The generation of the object that this status is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// The object's health, and what to do about it.
+    #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
+    pub conditions: Vec<Condition>,
+    /// The resource's name in AWS.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// Whether the resource was there before this object.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub adopted: bool,
+    /// The fields that the spec has set, so that removing one clears it in AWS.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub owned_fields: Vec<String>,
+    /// The last write to AWS, until AWS shows its effect.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unconfirmed_write: Option<UnconfirmedWrite>,
+
+    // Only some kinds have these, so their own schemas declare them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
+    pub owned_revisions: Vec<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub registering_since: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub registering_after: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub submit_intent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub referenced_queue: Option<String>,
+    #[serde(skip_serializing_if = "StringMap::is_empty")]
+    #[schemars(skip)]
+    pub applied_values: StringMap,
+    /// What AWS reports, which differs by kind.
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub details: Map<String, Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ResourceMetadata {
+    /// The resource's ARN.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arn: Option<String>,
+    /// The account that holds the resource.
+    #[serde(rename = "ownerAccountID")]
+    pub owner_account_id: String,
+    /// The region that holds the resource.
+    pub region: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct UnconfirmedWrite {
+    /// When it was made.
+    #[schemars(with = "String")]
+    pub at: Timestamp,
+    /// A digest of the value that was sent for each field.
+    #[serde(default)]
+    pub fields: StringMap,
+}
+
+impl Status {
+    pub fn arn(&self) -> Option<&str> {
+        self.ack_resource_metadata.as_ref()?.arn.as_deref()
+    }
+
+    pub fn job_id(&self) -> Option<&str> {
+        self.detail("jobID")
+    }
+
+    pub fn revision(&self) -> Option<i32> {
+        self.details.get("revision")?.as_i64()?.try_into().ok()
+    }
+
+    pub fn end_registering(&mut self) {
+        (self.registering_since, self.registering_after) = (None, None);
+    }
+
+    pub fn detail(&self, field: &str) -> Option<&str> {
+        self.details.get(field)?.as_str()
+    }
+
+    pub fn condition(&self, r#type: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|c| c.r#type == r#type)
+    }
+
+    pub fn holds(&self, r#type: &str) -> bool {
+        self.condition(r#type).is_some_and(Condition::is_true)
+    }
+}

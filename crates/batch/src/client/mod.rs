@@ -1,0 +1,251 @@
+//! Clients for each account and region. Their endpoints come from [`Options`] alone.
+
+mod credentials;
+mod error;
+mod limiter;
+mod metrics;
+mod reader;
+mod session;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ack_batch_api::{Lane, PerLane, names};
+use aws_config::timeout::TimeoutConfig;
+use aws_config::{AppName, BehaviorVersion, Region, SdkConfig};
+use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
+use aws_sdk_batch::config::IdentityCache;
+use aws_sdk_batch::config::retry::RetryConfig;
+use parking_lot::Mutex;
+use prometheus_client::registry::Registry;
+
+use self::credentials::AssumedRole;
+pub(crate) use self::error::steady;
+pub use self::error::{Error, Failure};
+use self::limiter::Limiter;
+use self::metrics::Metrics;
+pub use self::session::Session;
+pub(crate) use self::session::{call, pages};
+
+/// Says whether this process may write to AWS at this moment.
+pub type WriteGate = Arc<dyn Fn() -> bool + Send + Sync>;
+
+type RegionAndRole = (String, Option<String>);
+
+pub struct Options {
+    /// The default region; without one, the SDK's configuration is asked.
+    pub region: Option<String>,
+    pub endpoint: Option<String>,
+    pub identity_endpoint: Option<String>,
+    /// For each account and region.
+    pub requests_per_second: u32,
+    pub write_gate: WriteGate,
+}
+
+pub struct Aws {
+    options: Options,
+    /// For the controller's own credentials.
+    config: SdkConfig,
+    region: String,
+    partition: String,
+    account: String,
+    metrics: Arc<Metrics>,
+    limiters: Mutex<HashMap<(String, String), Arc<Limiter>>>,
+    sessions: Mutex<HashMap<RegionAndRole, PerLane<Arc<Session>>>>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConnectError {
+    #[error("no AWS region is set: pass --aws-region (the chart's aws.region), or set AWS_REGION")]
+    NoRegion,
+    #[error("{0:?} is not an AWS region: pass --aws-region with a name such as eu-west-1")]
+    BadRegion(String),
+    #[error(
+        "found no AWS credentials ({0}): in a cluster use IRSA, EKS Pod Identity or the chart's \
+         aws.credentials.secretName; elsewhere set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+    )]
+    NoCredentials(String),
+    #[error(
+        "{0}: check the AWS credentials, and that STS can be reached (see --aws-identity-endpoint-url)"
+    )]
+    Identity(Error),
+}
+
+impl Aws {
+    /// Loads credentials by the SDK's default chain, and asks STS whose they are.
+    pub async fn connect(options: Options) -> Result<Self, ConnectError> {
+        let mut chain = aws_config::defaults(BehaviorVersion::latest());
+        if let Some(region) = &options.region {
+            chain = chain.region(Region::new(region.clone()));
+        }
+        let loaded = chain.load().await;
+        let region = loaded.region().ok_or(ConnectError::NoRegion)?.to_string();
+        if !names::is_region(&region) {
+            return Err(ConnectError::BadRegion(region));
+        }
+        if let Some(provider) = loaded.credentials_provider() {
+            let found = provider.provide_credentials().await;
+            found.map_err(|error| {
+                ConnectError::NoCredentials(error::root_cause(&error).to_string())
+            })?;
+        }
+
+        let mut aws = Self {
+            options,
+            config: base_config(&loaded),
+            region,
+            partition: String::new(),
+            account: String::new(),
+            metrics: Arc::new(Metrics::new()),
+            limiters: Mutex::default(),
+            sessions: Mutex::default(),
+        };
+        let caller = credentials::caller(&aws.sts(&aws.region)).await;
+        (aws.partition, aws.account) = caller.map_err(ConnectError::Identity)?;
+        Ok(aws)
+    }
+
+    pub fn default_region(&self) -> &str {
+        &self.region
+    }
+
+    /// The account that a role is in, or without one the controller's own.
+    pub fn account_of<'a>(&'a self, role: Option<&'a str>) -> &'a str {
+        role.map_or(&self.account, |role| {
+            names::account_of_role(role).unwrap_or_default()
+        })
+    }
+
+    pub fn register_metrics(&self, registry: &mut Registry) {
+        self.metrics.register(registry);
+    }
+
+    /// The session for a region, as `role` or as the controller itself.
+    pub fn session(
+        &self,
+        region: &str,
+        role: Option<&str>,
+        lane: Lane,
+    ) -> Result<Arc<Session>, Error> {
+        if !names::is_region(region) {
+            return Err(Error::refused(
+                "Choosing a region",
+                format!("{region:?} is not an AWS region"),
+            ));
+        }
+        let mut sessions = self.sessions.lock();
+        let session = sessions.entry((region.to_owned(), role.map(str::to_owned)));
+        Ok(session.or_insert_with(|| self.open(region, role))[lane].clone())
+    }
+
+    fn open(&self, region: &str, role: Option<&str>) -> PerLane<Arc<Session>> {
+        let account = self.account_of(role).to_owned();
+        let assumed = role.map(|role| Arc::new(AssumedRole::new(self.sts(region), role)));
+        let mut config = aws_sdk_batch::config::Builder::from(&self.config)
+            .region(Region::new(region.to_owned()))
+            // A retry by the SDK could submit a job twice.
+            .retry_config(RetryConfig::disabled());
+        config.set_endpoint_url(self.options.endpoint.clone());
+        if let Some(assumed) = assumed.clone() {
+            let provider: Arc<dyn ProvideCredentials> = assumed;
+            config = config
+                .credentials_provider(SharedCredentialsProvider::from(provider))
+                .identity_cache(IdentityCache::no_cache());
+        }
+        let mut limiters = self.limiters.lock();
+        let limiter = limiters.entry((account.clone(), region.to_owned()));
+        let limiter =
+            limiter.or_insert_with(|| Arc::new(Limiter::new(self.options.requests_per_second)));
+        let batch = aws_sdk_batch::Client::from_conf(config.build());
+        let (recent, definition_pages) = (Arc::default(), Arc::default());
+        PerLane::new(|lane| {
+            Arc::new(Session {
+                batch: batch.clone(),
+                partition: self.partition.clone(),
+                account: account.clone(),
+                region: region.to_owned(),
+                lane,
+                assumed: assumed.clone(),
+                limiter: limiter.clone(),
+                metrics: self.metrics.clone(),
+                write_gate: self.options.write_gate.clone(),
+                readers: Mutex::default(),
+                recent: Arc::clone(&recent),
+                placements: tokio::sync::Mutex::default(),
+                definition_pages: Arc::clone(&definition_pages),
+            })
+        })
+    }
+
+    fn sts(&self, region: &str) -> aws_sdk_sts::Client {
+        let mut config = aws_sdk_sts::config::Builder::from(&self.config)
+            .region(Region::new(region.to_owned()))
+            .retry_config(RetryConfig::standard());
+        config.set_endpoint_url(self.options.identity_endpoint.clone());
+        aws_sdk_sts::Client::from_conf(config.build())
+    }
+}
+
+/// Takes the credentials from what the SDK loaded, and none of its endpoints.
+fn base_config(loaded: &SdkConfig) -> SdkConfig {
+    let timeouts = TimeoutConfig::builder()
+        .connect_timeout(Duration::from_secs(4))
+        .operation_timeout(Duration::from_secs(20));
+    let mut config = SdkConfig::builder()
+        .behavior_version(BehaviorVersion::latest())
+        .timeout_config(timeouts.build())
+        .identity_cache(IdentityCache::lazy().build());
+    config
+        .set_credentials_provider(loaded.credentials_provider())
+        .set_use_fips(loaded.use_fips())
+        .set_use_dual_stack(loaded.use_dual_stack())
+        .set_app_name(AppName::new(concat!("ack-batch-", env!("CARGO_PKG_VERSION"))).ok());
+    config.build()
+}
+
+#[cfg(test)]
+mod tests {
+    use ack_batch_api::Kind;
+    use aws_credential_types::Credentials;
+    use batch_sim::{Simulator, fixtures};
+    use serde_json::json;
+
+    use super::*;
+
+    fn with_a_closed_gate(endpoint: String) -> Aws {
+        let keys = Credentials::new("AKIDEXAMPLE", "dummy", None, None, "test");
+        let loaded =
+            SdkConfig::builder().credentials_provider(SharedCredentialsProvider::new(keys));
+        Aws {
+            options: Options {
+                region: None,
+                endpoint: Some(endpoint.clone()),
+                identity_endpoint: Some(endpoint),
+                requests_per_second: 100,
+                write_gate: Arc::new(|| false),
+            },
+            config: base_config(&loaded.build()),
+            region: batch_sim::REGION.to_owned(),
+            partition: "aws".to_owned(),
+            account: batch_sim::ACCOUNT.to_owned(),
+            metrics: Arc::new(Metrics::new()),
+            limiters: Mutex::default(),
+            sessions: Mutex::default(),
+        }
+    }
+
+    #[tokio::test]
+    async fn a_closed_gate_stops_writes_unsent_and_lets_reads_through() {
+        let simulator = Simulator::start().await.unwrap();
+        simulator.create("CreateSchedulingPolicy", fixtures::fair_share_policy("old"));
+        let aws = with_a_closed_gate(simulator.url());
+        let session = aws.session(batch_sim::REGION, None, Lane::Edit).unwrap();
+
+        let (kind, spec) = (Kind::SchedulingPolicy, json!({"name": "new"}));
+        let refused = crate::resource(kind).create(&session, &spec).await.err();
+        assert_eq!(refused.map(|error| error.failure), Some(Failure::NotSent));
+        assert_eq!(session.read(kind, "old").await.unwrap().len(), 1);
+        assert!(simulator.writes().is_empty());
+    }
+}

@@ -1,0 +1,133 @@
+//! Gathers the reads of many objects into few calls.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use ack_batch_api::Kind;
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+use tokio::time::Instant;
+
+use super::{Error, Failure, Session};
+use crate::{Observed, resource};
+
+/// A batch leaves when no key has joined it for this long, or when its first has waited `LINGER`.
+const QUIET: Duration = Duration::from_millis(5);
+const LINGER: Duration = Duration::from_millis(200);
+/// A part-filled batch waits this long for each key in the one before. So batches grow under
+/// load, and a lone read is not held up.
+const PAUSE_PER_KEY: Duration = Duration::from_millis(25);
+const LONGEST_PAUSE: Duration = Duration::from_millis(600);
+
+type Reply = oneshot::Sender<Result<Vec<Observed>, Error>>;
+
+#[derive(Default)]
+pub(super) struct Reader(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    waiting: VecDeque<Waiter>,
+    draining: bool,
+    paused_until: Option<Instant>,
+}
+
+struct Waiter {
+    key: String,
+    since: Instant,
+    reply: Reply,
+}
+
+impl Reader {
+    pub async fn read(
+        self: Arc<Self>,
+        aws: &Arc<Session>,
+        kind: Kind,
+        key: &str,
+    ) -> Result<Vec<Observed>, Error> {
+        let (reply, answer) = oneshot::channel();
+        let idle = {
+            let mut state = self.0.lock();
+            state.waiting.push_back(Waiter {
+                key: key.to_owned(),
+                since: Instant::now(),
+                reply,
+            });
+            !std::mem::replace(&mut state.draining, true)
+        };
+        if idle {
+            tokio::spawn(self.drain(aws.clone(), kind));
+        }
+        answer.await.unwrap_or_else(|_| {
+            Err(Error {
+                failure: Failure::Unclear,
+                operation: "Reading from AWS",
+                message: "the call was abandoned".to_owned(),
+            })
+        })
+    }
+
+    async fn drain(self: Arc<Self>, aws: Arc<Session>, kind: Kind) {
+        let size = resource(kind).batch_size();
+        loop {
+            {
+                let mut state = self.0.lock();
+                while let Some(batch) = state.take_due(size) {
+                    tokio::spawn(answer(aws.clone(), kind, batch));
+                }
+                if state.waiting.is_empty() {
+                    state.draining = false;
+                    return;
+                }
+            }
+            tokio::time::sleep(QUIET).await;
+        }
+    }
+}
+
+impl State {
+    fn take_due(&mut self, size: usize) -> Option<Vec<Waiter>> {
+        let now = Instant::now();
+        let (first, last) = (self.waiting.front()?.since, self.waiting.back()?.since);
+        let gathered = now >= last + QUIET || now >= first + LINGER;
+        let paused = self.paused_until.is_some_and(|until| now < until);
+        if self.waiting.len() < size && (paused || !gathered) {
+            return None;
+        }
+        let batch: Vec<_> = self.waiting.drain(..size.min(self.waiting.len())).collect();
+        let keys = u32::try_from(batch.len()).unwrap_or(u32::MAX);
+        self.paused_until = Some(now + PAUSE_PER_KEY.saturating_mul(keys).min(LONGEST_PAUSE));
+        Some(batch)
+    }
+}
+
+async fn answer(aws: Arc<Session>, kind: Kind, batch: Vec<Waiter>) {
+    let mut replies: HashMap<String, Vec<Reply>> = HashMap::new();
+    for waiter in batch {
+        replies.entry(waiter.key).or_default().push(waiter.reply);
+    }
+    let mut groups = vec![replies.keys().cloned().collect::<Vec<_>>()];
+    while let Some(mut keys) = groups.pop() {
+        let mut result = resource(kind).read(&aws, &keys).await;
+        // One key can spoil a whole call, so halve the batch until that key stands alone.
+        let spoiled =
+            |error: &Error| matches!(error.failure, Failure::Unreadable | Failure::Refused);
+        if keys.len() > 1 && result.as_ref().is_err_and(spoiled) {
+            groups.push(keys.split_off(keys.len() / 2));
+            groups.push(keys);
+            continue;
+        }
+        for key in keys {
+            let own = match &mut result {
+                Ok(all) => Ok(all.extract_if(.., |observed| observed.key == key).collect()),
+                Err(error) => Err(error.clone()),
+            };
+            let waiters = replies.remove(&key).unwrap_or_default();
+            let copies = std::iter::repeat_n(own, waiters.len());
+            for (reply, copy) in waiters.into_iter().zip(copies) {
+                // A waiter that has gone needs no answer.
+                drop(reply.send(copy));
+            }
+        }
+    }
+}

@@ -1,0 +1,237 @@
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use ack_batch_api::{Kind, Lane};
+use aws_sdk_batch::config::interceptors::{
+    AfterDeserializationInterceptorContextRef, BeforeTransmitInterceptorContextRef,
+};
+use aws_sdk_batch::config::{ConfigBag, Intercept, RuntimeComponents};
+use aws_sdk_batch::error::{BoxError, ProvideErrorMetadata, SdkError};
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use super::credentials::AssumedRole;
+use super::limiter::Limiter;
+use super::metrics::{Metrics, is_read};
+use super::reader::Reader;
+use super::{Error, Failure, WriteGate};
+use crate::Observed;
+use crate::kinds::Placements;
+
+const READ_ATTEMPTS: u32 = 3;
+const MEMORY: Duration = Duration::from_secs(10);
+const MOST_REMEMBERED: usize = 500;
+
+/// Batch in one account and region, as one role, for one lane.
+pub struct Session {
+    pub(crate) batch: aws_sdk_batch::Client,
+    pub(super) partition: String,
+    pub account: String,
+    pub region: String,
+    pub(super) lane: Lane,
+    pub(super) assumed: Option<Arc<AssumedRole>>,
+    pub(super) limiter: Arc<Limiter>,
+    pub(super) metrics: Arc<Metrics>,
+    pub(super) write_gate: WriteGate,
+    /// Not shared among lanes, so that a read never waits for a slower lane's batch.
+    pub(super) readers: Mutex<HashMap<Kind, Arc<Reader>>>,
+    pub(super) recent: Arc<Mutex<HashMap<String, (Instant, Observed)>>>,
+    /// The last search for the jobs on compute environments. It is locked while one is under way.
+    pub(crate) placements: tokio::sync::Mutex<Option<Placements>>,
+    /// How many pages the account's ACTIVE job definitions are known to fill.
+    pub(crate) definition_pages: Arc<AtomicUsize>,
+}
+
+/// Sends one of the SDK's fluent builders through [`Session::send`].
+macro_rules! call {
+    ($aws:expr, $operation:literal, $request:expr) => {
+        call!($aws, $operation, $request, false).map(|(reply, _)| reply)
+    };
+    ($aws:expr, $operation:literal, $request:expr, $keep_body:expr) => {{
+        let request = $request;
+        let send = |probe| Box::pin(request.clone().customize().interceptor(probe).send());
+        $aws.send($operation, $keep_body, send).await
+    }};
+}
+
+/// Collects a list from every page of a reply.
+macro_rules! pages {
+    ($aws:expr, $operation:literal, $request:expr, $list:ident) => {{
+        let (first, mut token, mut items) = ($request, None, Vec::new());
+        loop {
+            let page = call!($aws, $operation, first.clone().set_next_token(token))?;
+            items.extend(page.$list.into_iter().flatten());
+            token = page.next_token.filter(|token| !token.is_empty());
+            if token.is_none() {
+                break items;
+            }
+        }
+    }};
+}
+
+pub(crate) use {call, pages};
+
+impl Session {
+    /// What exists under a key, by a call that starts after this does and that others may share.
+    pub async fn read(self: &Arc<Self>, kind: Kind, key: &str) -> Result<Vec<Observed>, Error> {
+        let reader = self.readers.lock().entry(kind).or_default().clone();
+        reader.read(self, kind, key).await
+    }
+
+    /// Keeps a job that was just read, for one [`recall`](Self::recall).
+    pub fn remember(&self, job: &Observed) {
+        let mut recent = self.recent.lock();
+        recent.retain(|_, (at, _)| at.elapsed() < MEMORY);
+        if recent.len() < MOST_REMEMBERED {
+            recent.insert(job.arn.clone(), (Instant::now(), job.clone()));
+        }
+    }
+
+    /// Spares the first status of an adopted job a second call. It is too old to base a write on.
+    pub fn recall(&self, arn: &str) -> Option<Observed> {
+        let (at, job) = self.recent.lock().remove(arn)?;
+        (at.elapsed() < MEMORY).then_some(job)
+    }
+
+    /// The jobs of a queue that have this name. One that AWS lists but cannot describe yet is an
+    /// error, because it may be the very one that is sought.
+    pub async fn jobs_named(
+        self: &Arc<Self>,
+        kind: Kind,
+        queue: &str,
+        name: &str,
+        since: Option<jiff::Timestamp>,
+    ) -> Result<Vec<Observed>, Error> {
+        let ids = crate::resource(kind)
+            .ids_named(self, queue, name, since)
+            .await?;
+        let found = futures::future::try_join_all(ids.iter().map(|id| self.read(kind, id))).await?;
+        if let Some((id, _)) = ids.iter().zip(&found).find(|(_, found)| found.is_empty()) {
+            return Err(Error {
+                failure: Failure::Unclear,
+                operation: "Searching for the job",
+                message: format!("AWS lists {id}, but does not describe it yet"),
+            });
+        }
+        Ok(found.into_iter().flatten().collect())
+    }
+
+    /// The account and region, as a message names them.
+    pub fn place(&self) -> String {
+        format!("account {}, region {}", self.account, self.region)
+    }
+
+    pub(crate) fn arn(&self, path: &str) -> String {
+        format!(
+            "arn:{}:batch:{}:{}:{path}",
+            self.partition, self.region, self.account
+        )
+    }
+
+    /// Makes a call within the rate limit. A read is retried; a write is sent at most once.
+    pub(crate) async fn send<T, E, F>(
+        &self,
+        operation: &'static str,
+        keep_body: bool,
+        send: impl Fn(Probe) -> F,
+    ) -> Result<(T, Value), Error>
+    where
+        E: ProvideErrorMetadata + std::error::Error + 'static,
+        F: Future<Output = Result<T, SdkError<E>>>,
+    {
+        let read = is_read(operation);
+        let mut attempt = 1;
+        loop {
+            if let Some(role) = &self.assumed {
+                role.credentials().await.map_err(unusable_role)?;
+            }
+            self.limiter.wait(self.lane).await;
+            let probe = Probe(Arc::new(Observations {
+                gate: (!read).then(|| self.write_gate.clone()),
+                transmitted: false.into(),
+                body: keep_body.then(Mutex::default),
+            }));
+            let start = Instant::now();
+            let result = send(probe.clone()).await;
+            let transmitted = probe.0.transmitted.load(Ordering::Relaxed);
+            let result = result.map_err(|error| Error::from_sdk(operation, &error, transmitted));
+
+            let failure = result.as_ref().err().map(|error| error.failure);
+            self.metrics.record(operation, start.elapsed(), failure);
+            self.limiter.record(failure == Some(Failure::Throttled));
+            tracing::debug!(
+                operation,
+                account = self.account,
+                region = self.region,
+                ?failure,
+                "called AWS"
+            );
+            let passing = result.as_ref().is_err_and(Error::is_passing);
+            if !(read && passing && attempt < READ_ATTEMPTS) {
+                let body = probe.0.body.as_ref().map(|body| body.lock().take());
+                return result.map(|reply| (reply, body.unwrap_or_default()));
+            }
+            tokio::time::sleep(Duration::from_millis(fastrand::u64(50..150) << attempt)).await;
+            attempt += 1;
+        }
+    }
+}
+
+/// Whatever STS said, the call to Batch was not made, and the spec is not at fault.
+fn unusable_role(mut error: Error) -> Error {
+    if !matches!(error.failure, Failure::Denied | Failure::Throttled) {
+        error.failure = Failure::NotSent;
+    }
+    error
+}
+
+/// Watches one call from inside the SDK.
+#[derive(Clone)]
+pub(crate) struct Probe(Arc<Observations>);
+
+struct Observations {
+    gate: Option<WriteGate>,
+    transmitted: AtomicBool,
+    body: Option<Mutex<Value>>,
+}
+
+impl fmt::Debug for Probe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Probe")
+    }
+}
+
+impl Intercept for Probe {
+    fn name(&self) -> &'static str {
+        "Probe"
+    }
+
+    /// The last moment, after any wait for the rate limit or for credentials.
+    fn read_before_transmit(
+        &self,
+        _: &BeforeTransmitInterceptorContextRef<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        if self.0.gate.as_ref().is_some_and(|is_open| !is_open()) {
+            return Err("this process may not write to AWS now".into());
+        }
+        self.0.transmitted.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn read_after_deserialization(
+        &self,
+        context: &AfterDeserializationInterceptorContextRef<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        if let (Some(body), Some(bytes)) = (&self.0.body, context.response().body().bytes()) {
+            *body.lock() = serde_json::from_slice(bytes).unwrap_or_default();
+        }
+        Ok(())
+    }
+}

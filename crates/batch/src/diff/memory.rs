@@ -1,0 +1,86 @@
+use serde_json::Value;
+
+use super::{Change, Path, rules};
+
+/// What a comparison needs beyond the spec: the fields that it once set, and those to leave alone.
+#[derive(Clone, Debug, Default)]
+pub struct Memory<'a> {
+    owned: &'a [String],
+    ignored: Vec<&'a str>,
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(owned: &'a [String], ignored: impl IntoIterator<Item = &'a str>) -> Self {
+        Self {
+            owned,
+            ignored: ignored.into_iter().collect(),
+        }
+    }
+
+    /// A path that names no item of a list stands for all of them.
+    pub(crate) fn ignores(&self, path: &Path) -> bool {
+        !self.ignored.is_empty()
+            && [path.to_string(), path.fields().join(".")]
+                .iter()
+                .any(|spelling| self.ignored.contains(&spelling.as_str()))
+    }
+
+    pub(crate) fn owned_exactly(&self, path: &Path) -> bool {
+        self.owned.contains(&path.to_string())
+    }
+
+    /// Whether the spec once set this field, or anything in it.
+    pub(crate) fn owned(&self, path: &Path) -> bool {
+        let path = path.to_string();
+        self.owned.iter().any(|owned| is_within(owned, &path))
+    }
+
+    /// What to remember next: the fields of `spec`, and those whose removal is still to be done.
+    pub fn next<'c>(
+        &self,
+        spec: &Value,
+        outstanding: impl Iterator<Item = &'c Change>,
+    ) -> Vec<String> {
+        let mut owned = owned_fields(spec);
+        for change in outstanding.filter(|change| change.to.is_none()) {
+            let path = change.path.to_string();
+            let before = self.owned.iter().filter(|owned| is_within(owned, &path));
+            owned.extend(before.cloned());
+        }
+        owned.sort();
+        owned.dedup();
+        owned
+    }
+}
+
+fn is_within(inner: &str, outer: &str) -> bool {
+    let rest = inner.strip_prefix(outer);
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+}
+
+/// The paths of the values that a spec sets. A list whose items are closed counts as one value.
+pub fn owned_fields(spec: &Value) -> Vec<String> {
+    let mut found = Vec::new();
+    collect(&Path::default(), spec, &mut found);
+    found.retain(|path| !matches!(path.as_str(), "" | "name" | "tags"));
+    found.sort();
+    found
+}
+
+fn collect(path: &Path, value: &Value, found: &mut Vec<String>) {
+    let items = rules::items(path.last_field());
+    match value {
+        Value::Object(members) if !members.is_empty() => {
+            for (field, member) in members {
+                collect(&path.field(field), member, found);
+            }
+        }
+        Value::Array(list) if items.open && !list.is_empty() => {
+            for (index, item) in list.iter().enumerate() {
+                let key = items.key(item).unwrap_or_else(|| index.to_string());
+                collect(&path.item(key), item, found);
+            }
+        }
+        _ => found.push(path.to_string()),
+    }
+}

@@ -1,0 +1,254 @@
+//! The one comparison of a spec with AWS.
+//!
+//! A field that the spec leaves unset is left to AWS, unless the spec once set it. A list that the
+//! spec sets has exactly its items.
+
+mod memory;
+mod order;
+mod path;
+pub(crate) mod rules;
+#[cfg(test)]
+mod tests;
+
+use serde_json::{Map, Value};
+
+pub use self::memory::{Memory, owned_fields};
+pub use self::order::sort_unordered;
+pub use self::path::Path;
+use self::rules::Items;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    pub path: Path,
+    /// What AWS has.
+    pub from: Option<Value>,
+    /// What the spec has; nothing if the field or item was removed.
+    pub to: Option<Value>,
+}
+
+impl Change {
+    /// Whether the field is removed, or set to an empty value.
+    pub(crate) fn empties(&self) -> bool {
+        match &self.to {
+            None => true,
+            Some(Value::Array(items)) => items.is_empty(),
+            Some(value) => value == "",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diff {
+    /// What AWS has, with the changes made.
+    pub target: Value,
+    pub changes: Vec<Change>,
+}
+
+/// Compares two specs, but for their own tags.
+pub fn compare(observed: &Value, desired: &Value, memory: &Memory) -> Diff {
+    let mut merge = Merge {
+        memory,
+        changes: Vec::new(),
+    };
+    let mut desired = desired.as_object().cloned().unwrap_or_default();
+    desired.remove("tags");
+    let observed = observed.as_object().cloned().unwrap_or_default();
+    let target = merge.structure(&Path::default(), &observed, &desired, true);
+    Diff {
+        target,
+        changes: merge.changes,
+    }
+}
+
+type Members = Map<String, Value>;
+
+struct Merge<'a> {
+    memory: &'a Memory<'a>,
+    changes: Vec<Change>,
+}
+
+impl Merge<'_> {
+    fn record(&mut self, path: &Path, from: Option<&Value>, to: Option<&Value>) {
+        self.changes.push(Change {
+            path: path.clone(),
+            from: from.cloned(),
+            to: to.cloned(),
+        });
+    }
+
+    /// In an `open` structure, what the spec never set carries over.
+    fn structure(
+        &mut self,
+        path: &Path,
+        observed: &Members,
+        desired: &Members,
+        open: bool,
+    ) -> Value {
+        let mut target = observed.clone();
+        // What the structure will hold, for the rules that depend on a neighbouring field.
+        let mut holder = observed.clone();
+        holder.extend(desired.clone());
+
+        for (field, wanted) in desired {
+            let here = path.field(field);
+            if self.memory.ignores(&here) {
+                continue;
+            }
+            let before = self.changes.len();
+            let value = self.member(&here, &holder, observed.get(field), wanted, open);
+            target.insert(field.clone(), value);
+            if self.changes.len() > before {
+                let rivals = rules::rivals(field).iter();
+                for rival in rivals.filter(|rival| !desired.contains_key(**rival)) {
+                    target.remove(*rival);
+                }
+            }
+        }
+        for (field, value) in observed
+            .iter()
+            .filter(|(field, _)| !desired.contains_key(*field))
+        {
+            let here = path.field(field);
+            if self.memory.ignores(&here) || rules::is_blank(field, value) {
+                continue;
+            }
+            if open && rules::is_free_map(field) {
+                target.insert(field.clone(), self.free_map(&here, value, &Value::Null));
+            } else if !open || self.memory.owned(&here) {
+                self.record(&here, Some(value), None);
+                target.remove(field);
+            }
+        }
+        target.into()
+    }
+
+    fn member(
+        &mut self,
+        path: &Path,
+        holder: &Members,
+        observed: Option<&Value>,
+        desired: &Value,
+        open: bool,
+    ) -> Value {
+        let field = path.last_field();
+        let Some(observed) = observed else {
+            if !rules::is_blank(field, desired) {
+                self.record(path, None, Some(desired));
+            }
+            return desired.clone();
+        };
+        let same = match (observed, desired) {
+            (Value::Object(_), _) if rules::is_free_map(field) => {
+                return self.free_map(path, observed, desired);
+            }
+            (Value::Object(observed), Value::Object(desired)) => {
+                return self.structure(path, observed, desired, open);
+            }
+            (Value::Array(have), Value::Array(want)) if want.iter().any(Value::is_object) => {
+                return self.list(path, have, want);
+            }
+            (Value::Array(have), Value::Array(want)) if rules::is_set(field, holder) => {
+                have.iter().all(|item| want.contains(item))
+                    && want.iter().all(|item| have.contains(item))
+            }
+            _ => rules::same(field, holder, observed, desired),
+        };
+        if same || (rules::is_blank(field, observed) && rules::is_blank(field, desired)) {
+            return observed.clone();
+        }
+        self.record(path, Some(observed), Some(desired));
+        desired.clone()
+    }
+
+    fn free_map(&mut self, path: &Path, observed: &Value, desired: &Value) -> Value {
+        let mut target = observed.as_object().cloned().unwrap_or_default();
+        let dropped = target.keys().filter(|key| desired.get(key).is_none());
+        let dropped = dropped.filter(|key| self.memory.owned_exactly(&path.field(key)));
+        let wanted = desired.as_object().into_iter().flat_map(Map::keys);
+        for key in wanted.chain(dropped).cloned().collect::<Vec<_>>() {
+            let (here, from, to) = (path.field(&key), observed.get(&key), desired.get(&key));
+            if from != to && !self.memory.ignores(&here) {
+                self.record(&here, from, to);
+                match to {
+                    Some(value) => target.insert(key, value.clone()),
+                    None => target.remove(&key),
+                };
+            }
+        }
+        target.into()
+    }
+
+    fn list(&mut self, path: &Path, observed: &[Value], desired: &[Value]) -> Value {
+        let field = path.last_field();
+        let items = rules::items(field);
+        let place =
+            |item, index: usize| path.item(items.key(item).unwrap_or_else(|| index.to_string()));
+        let partners = pair(field, items, observed, desired);
+        if items.ordered && !partners.iter().flatten().is_sorted() {
+            self.record(path, Some(&observed.into()), Some(&desired.into()));
+        }
+
+        let mut target = Vec::new();
+        for (index, (wanted, partner)) in desired.iter().zip(&partners).enumerate() {
+            let existing = partner.map(|partner| &observed[partner]);
+            // A renamed item goes by its old key, under which its fields are remembered.
+            let keyed = existing.filter(|_| items.key(wanted).is_some());
+            let here = place(keyed.unwrap_or(wanted), index);
+            match (existing, wanted) {
+                _ if self.memory.ignores(&here) => target.extend(existing.cloned()),
+                (Some(Value::Object(existing)), Value::Object(wanted)) => {
+                    target.push(self.structure(&here, existing, wanted, items.open));
+                }
+                _ => {
+                    if !rules::is_dropped(field, wanted) {
+                        self.record(&here, None, Some(wanted));
+                    }
+                    target.push(wanted.clone());
+                }
+            }
+        }
+        for (index, surplus) in observed.iter().enumerate() {
+            if partners.contains(&Some(index)) {
+                continue;
+            }
+            let here = place(surplus, index);
+            if self.memory.ignores(&here) || rules::is_dropped(field, surplus) {
+                target.push(surplus.clone());
+            } else {
+                self.record(&here, Some(surplus), None);
+            }
+        }
+        target.into()
+    }
+}
+
+/// For each desired item, the index of the observed one that it is a version of.
+fn pair(field: &str, items: Items, observed: &[Value], desired: &[Value]) -> Vec<Option<usize>> {
+    let mut partners = vec![None; desired.len()];
+    let mut assign = |fits: &dyn Fn(&Value, &Value) -> bool| {
+        for (index, wanted) in desired.iter().enumerate() {
+            if partners[index].is_none() {
+                let free = |other: &usize| !partners.contains(&Some(*other));
+                partners[index] = (0..observed.len())
+                    .filter(free)
+                    .find(|other| fits(&observed[*other], wanted));
+            }
+        }
+    };
+    if items.keys.is_empty() {
+        assign(&|_, _| true);
+        return partners;
+    }
+    // Equal items go first, so that two with one key do not swap when AWS reorders them.
+    assign(&|existing, wanted| existing == wanted);
+    assign(&|existing, wanted| {
+        !rules::is_dropped(field, wanted) && items.key(existing) == items.key(wanted)
+    });
+    // A range that is resized, or a lone container that gains or loses its name, is still itself.
+    if field == "nodeRangeProperties"
+        || (field == "containers" && observed.len() == 1 && desired.len() == 1)
+    {
+        assign(&|_, _| true);
+    }
+    partners
+}

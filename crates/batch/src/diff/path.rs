@@ -1,0 +1,71 @@
+use std::fmt;
+
+/// A place in a spec, such as `containerProperties.environment[HOME].value`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Path(Vec<Segment>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Segment {
+    Field(String),
+    /// An item of a list, by its key or else its index.
+    Item(String),
+}
+
+impl Path {
+    #[must_use]
+    pub fn field(&self, name: &str) -> Self {
+        self.with(Segment::Field(name.to_owned()))
+    }
+
+    #[must_use]
+    pub fn item(&self, key: String) -> Self {
+        self.with(Segment::Item(key))
+    }
+
+    fn with(&self, segment: Segment) -> Self {
+        Self(self.0.iter().cloned().chain([segment]).collect())
+    }
+
+    /// The names along the path, without the items of lists.
+    pub fn fields(&self) -> Vec<&str> {
+        self.0.iter().filter_map(Segment::name).collect()
+    }
+
+    pub fn last_field(&self) -> &str {
+        self.0
+            .iter()
+            .rev()
+            .find_map(Segment::name)
+            .unwrap_or_default()
+    }
+
+    pub fn ends_in_field(&self) -> bool {
+        matches!(self.0.last(), Some(Segment::Field(_)))
+    }
+
+    pub fn depth(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl Segment {
+    fn name(&self) -> Option<&str> {
+        match self {
+            Self::Field(name) => Some(name),
+            Self::Item(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, segment) in self.0.iter().enumerate() {
+            match segment {
+                Segment::Field(name) if index == 0 => f.write_str(name)?,
+                Segment::Field(name) => write!(f, ".{name}")?,
+                Segment::Item(key) => write!(f, "[{key}]")?,
+            }
+        }
+        Ok(())
+    }
+}

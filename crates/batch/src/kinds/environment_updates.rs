@@ -1,0 +1,185 @@
+//! Which changes to a compute environment AWS takes, and at what cost.
+
+use serde_json::{Value, json};
+
+use crate::diff::{Change, Diff};
+use crate::update::{FIXED, Rule, spell_out};
+use crate::{Effect, Observed, Update, short_name};
+
+const MANAGED_INSTANCES: &str = "ECS_MANAGED_INSTANCES";
+
+fn capacity_type(observed: &Observed) -> &str {
+    observed.spec["computeResources"]["type"]
+        .as_str()
+        .unwrap_or_default()
+}
+
+pub(super) fn is_fargate(observed: &Observed) -> bool {
+    capacity_type(observed).starts_with("FARGATE")
+}
+
+fn is_service_linked(role: &Value) -> bool {
+    role.as_str()
+        .is_none_or(|role| role.is_empty() || short_name(role) == "AWSServiceRoleForBatch")
+}
+
+/// Why AWS would refuse to replace this environment's instances, if it would.
+pub(super) fn why_not_replaceable(observed: &Observed) -> Option<&'static str> {
+    let strategy = observed.spec["computeResources"]["allocationStrategy"].as_str();
+    if is_fargate(observed) || capacity_type(observed) == MANAGED_INSTANCES {
+        Some("AWS does not change it for this type of capacity")
+    } else if matches!(strategy, None | Some("BEST_FIT")) {
+        Some("AWS does not replace the instances of a BEST_FIT environment")
+    } else if !is_service_linked(&observed.spec["serviceRole"]) {
+        Some("AWS replaces instances only under the AWSServiceRoleForBatch role")
+    } else {
+        None
+    }
+}
+
+pub(super) fn plan(observed: &Observed, spec: &Value, diff: Diff) -> Update {
+    let open = ["computeResources", "eksConfiguration"];
+    let mut update = Update::of_members(diff, &open, |member, change| match member {
+        ["state"] => Rule::cleared_by(json!("ENABLED")),
+        ["updatePolicy"] => Rule::cleared_by(json!({})),
+        ["serviceRole"] => service_role(change),
+        ["unmanagedvCPUs" | "context" | "ecsSettings"] | ["eksConfiguration", "accessEntry"] => {
+            Rule::IN_PLACE
+        }
+        ["computeResources", field] => resources(observed, field, change),
+        _ => FIXED,
+    });
+    let request = &mut update.request;
+    let policy = json!({"terminateJobsOnUpdate": false, "jobExecutionTimeoutMinutes": 30});
+    spell_out(request, "updatePolicy", policy);
+    // GovCloud refuses an update that holds nothing else.
+    if request
+        .as_object()
+        .is_some_and(|members| members.keys().eq(["updatePolicy"]))
+    {
+        request["state"] = observed.spec["state"].clone();
+    }
+    if let Some(resources) = request.get_mut("computeResources") {
+        spell_out(
+            resources,
+            "scalingPolicy",
+            json!({"minScaleDownDelayMinutes": 0}),
+        );
+        if update.effect == Effect::ReplacesInstances {
+            let latest = "updateToLatestImageVersion";
+            resources[latest] = spec["computeResources"][latest].clone();
+        }
+    }
+    update
+}
+
+fn service_role(change: &Change) -> Rule {
+    let linked = |role: &Option<Value>| role.as_ref().is_none_or(is_service_linked);
+    if linked(&change.from) == linked(&change.to) {
+        Rule::IN_PLACE
+    } else {
+        Rule::Never("AWS does not switch between its service-linked role and another")
+    }
+}
+
+fn resources(observed: &Observed, field: &str, change: &Change) -> Rule {
+    let to = change.to.as_ref().and_then(Value::as_str);
+    let cleared = match field {
+        "minvCPUs" | "maxvCPUs" | "capacityTags" => return Rule::IN_PLACE,
+        "scalingPolicy" => return Rule::cleared_by(json!({})),
+        "managedInstancesProvider" => {
+            let fixed = matches!(
+                change.path.last_field(),
+                "capacityOptionType" | "fipsEnabled"
+            );
+            return if fixed { FIXED } else { Rule::IN_PLACE };
+        }
+        "subnets" | "securityGroupIDs" if is_fargate(observed) => return Rule::IN_PLACE,
+        "spotIAMFleetRole" => return FIXED,
+        "type" if !matches!(to, Some("EC2" | "SPOT")) => {
+            return Rule::Never("AWS switches only between EC2 and SPOT");
+        }
+        "allocationStrategy" if to == Some("BEST_FIT") => {
+            return Rule::Never("AWS does not go back to BEST_FIT");
+        }
+        "ec2KeyPair" | "imageID" | "placementGroup" => Some(json!("")),
+        "subnets" | "securityGroupIDs" => Some(json!([])),
+        "launchTemplate" => Some(json!({"launchTemplateID": ""})),
+        _ => None,
+    };
+    match why_not_replaceable(observed) {
+        Some(why) => Rule::Never(why),
+        None => Rule::Send {
+            effect: Effect::ReplacesInstances,
+            cleared,
+        },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diff::{Memory, compare, owned_fields};
+
+    /// Plans an edit to `computeResources`, in an environment that was adopted whole.
+    fn edit(resources: &Value, field: &str, value: Option<Value>) -> Update {
+        let observed = Observed {
+            spec: json!({"state": "ENABLED", "computeResources": resources}),
+            ..Observed::default()
+        };
+        let mut spec = observed.spec.clone();
+        let members = spec["computeResources"].as_object_mut().unwrap();
+        members.remove(field);
+        members.extend(value.map(|value| (field.to_owned(), value)));
+        let owned = owned_fields(&observed.spec);
+        plan(
+            &observed,
+            &spec,
+            compare(&observed.spec, &spec, &Memory::new(&owned, [])),
+        )
+    }
+
+    fn progressive() -> Value {
+        json!({
+            "type": "EC2", "allocationStrategy": "BEST_FIT_PROGRESSIVE", "subnets": ["a"],
+            "ec2KeyPair": "ops", "instanceRole": "node",
+        })
+    }
+
+    #[test]
+    fn a_subnet_costs_what_the_environment_makes_it_cost() {
+        let subnets = || Some(json!(["b"]));
+        let fargate = edit(
+            &json!({"type": "FARGATE", "subnets": ["a"]}),
+            "subnets",
+            subnets(),
+        );
+        assert_eq!(fargate.effect, Effect::InPlace);
+        assert_eq!(
+            fargate.request,
+            json!({"computeResources": {"subnets": ["b"]}})
+        );
+        assert_eq!(
+            edit(&progressive(), "subnets", subnets()).effect,
+            Effect::ReplacesInstances
+        );
+        let best_fit = edit(
+            &json!({"type": "EC2", "subnets": ["a"]}),
+            "subnets",
+            subnets(),
+        );
+        assert!(best_fit.changes.is_empty() && best_fit.refused[0].1.contains("BEST_FIT"));
+    }
+
+    #[test]
+    fn a_removed_field_is_cleared_where_aws_can() {
+        let cleared = edit(&progressive(), "ec2KeyPair", None);
+        assert_eq!(cleared.request["computeResources"]["ec2KeyPair"], "");
+        let kept = edit(&progressive(), "instanceRole", None);
+        assert!(kept.changes.is_empty() && kept.refused.is_empty());
+        assert_eq!(
+            kept.uncleared[0].path.to_string(),
+            "computeResources.instanceRole"
+        );
+    }
+}

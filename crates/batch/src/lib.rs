@@ -1,0 +1,21 @@
+//! Everything that knows AWS Batch: clients, batched reads, conversion and comparison.
+//!
+//! A spec crosses this crate's border as JSON with the CRD's field names, so that adoption, the
+//! reconciler and the command line treat every kind alike.
+
+mod client;
+mod convert;
+pub mod diff;
+mod kinds;
+mod resource;
+mod select;
+pub mod tags;
+mod update;
+
+use ack_batch_api::arn::short_name;
+
+pub use client::{Aws, ConnectError, Error, Failure, Options, Session, WriteGate};
+pub use convert::missing_fields;
+pub use kinds::{JobLister, JobQuery, JobSummary, resource};
+pub use resource::{Created, Observed, Phase, Removal, Resource};
+pub use update::{Effect, Update};

@@ -1,0 +1,124 @@
+//! The object for each resource.
+
+use std::collections::HashMap;
+
+use ack_batch_api::annotations::{
+    ADOPTION_FIELDS, ADOPTION_POLICY, AdoptionFields, DELETION_POLICY, READ_ONLY, REGION,
+};
+use ack_batch_api::{GROUP, Kind, SHARED_GROUP, VERSION, references};
+use ack_batch_aws::{Observed, diff};
+use serde_json::{Value, json};
+
+use super::Estate;
+use super::flags::{Flags, Form};
+
+const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
+
+pub(super) struct Manifest {
+    /// Where it goes in a folder.
+    pub path: String,
+    pub object: Value,
+}
+
+pub(super) struct Manifests<'a> {
+    flags: &'a Flags,
+    region: &'a str,
+    estate: &'a Estate,
+    /// What a reference can stand for, by ARN and by key.
+    targets: HashMap<(Kind, &'a str), &'a Observed>,
+}
+
+impl<'a> Manifests<'a> {
+    pub fn new(flags: &'a Flags, region: &'a str, estate: &'a Estate) -> Self {
+        let mut targets = HashMap::new();
+        for (kind, found) in super::each(estate) {
+            targets.extend([&found.arn, &found.key].map(|id| ((kind, id.as_str()), found)));
+        }
+        Self {
+            flags,
+            region,
+            estate,
+            targets,
+        }
+    }
+
+    /// Makes them one at a time, so that a large estate is not held twice.
+    pub fn iter(&self) -> impl Iterator<Item = Manifest> + Clone {
+        super::each(self.estate).map(|(kind, found)| {
+            let name = found.object_name(kind);
+            let mut object = match self.flags.form {
+                Form::Manifests => self.object(kind, found, &name),
+                Form::AdoptedResources => self.request(kind, found, &name),
+            };
+            object["metadata"]["annotations"][SYNC_WAVE] = kind.wave().to_string().into();
+            if let Some(namespace) = &self.flags.namespace {
+                object["metadata"]["namespace"] = namespace.as_str().into();
+            }
+            // Both forms have the same path, so that exporting one over the other replaces it.
+            let path = format!("{}/{name}.yaml", kind.plural());
+            Manifest { path, object }
+        })
+    }
+
+    fn object(&self, kind: Kind, found: &Observed, name: &str) -> Value {
+        let mut spec = found.full_spec();
+        diff::sort_unordered(&mut spec);
+        // A job is a record of what ran, whatever becomes of its queue and definition.
+        if !kind.runs_once() {
+            references::refer(kind, &mut spec, &|target, id| {
+                Some(self.targets.get(&(target, id))?.object_name(target))
+            });
+        }
+        let mut annotations = self.safeguards();
+        annotations[ADOPTION_POLICY] = "adopt".into();
+        annotations[ADOPTION_FIELDS] = json!(self.identity(kind, found)).to_string().into();
+        annotations[REGION] = self.region.into();
+        json!({
+            "apiVersion": format!("{GROUP}/{VERSION}"),
+            "kind": kind.name(),
+            "metadata": {"name": name, "annotations": annotations},
+            "spec": spec,
+        })
+    }
+
+    fn request(&self, kind: Kind, found: &Observed, name: &str) -> Value {
+        json!({
+            "apiVersion": format!("{SHARED_GROUP}/{VERSION}"),
+            "kind": "AdoptedResource",
+            "metadata": {"name": format!("{}-{name}", kind.name().to_lowercase())},
+            "spec": {
+                "aws": {"arn": self.identity(kind, found).arn},
+                "kubernetes": {
+                    "group": GROUP,
+                    "kind": kind.name(),
+                    "metadata": {"name": name, "annotations": self.safeguards()},
+                },
+            },
+        })
+    }
+
+    fn safeguards(&self) -> Value {
+        let mut annotations = json!({DELETION_POLICY: "retain"});
+        if !self.flags.manage {
+            annotations[READ_ONLY] = "true".into();
+        }
+        annotations
+    }
+
+    /// Names a revision only if `--arn` did, because the first edit makes a new one.
+    fn identity(&self, kind: Kind, found: &Observed) -> AdoptionFields {
+        let mut fields = found.adoption_fields(kind);
+        let asked = self
+            .flags
+            .arn
+            .as_ref()
+            .and_then(|(_, identity)| identity.revision);
+        if let Some(revision) = fields.revision.take_if(|_| asked.is_none()) {
+            fields.arn = found
+                .arn
+                .strip_suffix(&format!(":{revision}"))
+                .map(str::to_owned);
+        }
+        fields
+    }
+}

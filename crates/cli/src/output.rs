@@ -1,0 +1,62 @@
+use std::io::{ErrorKind, IsTerminal, Write};
+
+use anyhow::Context;
+use serde_json::Value;
+
+/// YAML documents, each after a `---`.
+pub fn documents(values: &[Value]) -> anyhow::Result<String> {
+    let document = |value| Ok(format!("---\n{}", yaml(value)?));
+    values.iter().map(document).collect()
+}
+
+pub fn yaml(value: &Value) -> anyhow::Result<String> {
+    Ok(serde_saphyr::to_string(value)?)
+}
+
+/// Writes to standard output. A reader that has had enough, such as `head`, is no error.
+pub fn print(text: &str) -> anyhow::Result<()> {
+    match std::io::stdout().lock().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+/// Text that cannot steer a terminal.
+pub fn plain(text: &str) -> String {
+    ack_batch_api::conditions::shorten(text, usize::MAX)
+}
+
+/// Whether standard output is a terminal, unless NO_COLOR or CLICOLOR_FORCE decides.
+pub fn takes_colour() -> bool {
+    anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never
+}
+
+/// Writes a line to standard error, where a failure has nowhere to be reported.
+pub fn report(line: &str) {
+    drop(writeln!(std::io::stderr(), "{}", plain(line)));
+}
+
+/// A line on a terminal's standard error, which is wiped when this is dropped.
+pub struct Progress {
+    on_terminal: bool,
+}
+
+impl Progress {
+    pub fn start() -> Self {
+        Self {
+            on_terminal: std::io::stderr().is_terminal(),
+        }
+    }
+
+    pub fn show(&self, line: &str) {
+        if self.on_terminal {
+            drop(write!(std::io::stderr(), "\r\x1b[K{line}"));
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.show("");
+    }
+}

@@ -1,0 +1,76 @@
+//! Crossplane's Batch Job API, as a front for the native Job.
+//!
+//! Nothing here writes to AWS. Each cluster-scoped Job, the front, has a native Job that submits,
+//! polls, tags and terminates. The front reads AWS only when that has news, for the detail that a
+//! native status leaves out.
+
+mod conditions;
+mod native;
+mod pass;
+mod policies;
+mod record;
+mod references;
+mod secrets;
+mod waits;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ack_batch_api::{Kind, Lane};
+use ack_batch_aws::Aws;
+use ack_batch_runtime::{Cluster, Key, Next, Object, Queue, Reconciler, Turn, Workers};
+
+use crate::pass::Pass;
+use crate::waits::Waits;
+
+struct Fronts {
+    cluster: Arc<Cluster>,
+    aws: Arc<Aws>,
+    /// The namespace of the native Jobs.
+    home: String,
+    resync: Duration,
+    waits: Arc<Waits>,
+}
+
+/// Starts the reconciler, if the cluster's scope has a namespace for it.
+pub fn start(workers: &mut Workers, cluster: &Arc<Cluster>, aws: &Arc<Aws>, resync: Duration) {
+    let Some(home) = cluster.scope.crossplane_namespace.clone() else {
+        return;
+    };
+    let queue = Arc::new(Queue::default());
+    let (natives, woken, namespace) = (cluster.objects(Kind::Job), queue.clone(), home.clone());
+    let wake = move |job: &Object, lane| {
+        if let Some(front) = native::front_of(job).filter(|_| job.key.namespace() == namespace) {
+            woken.poke(&Key::new("", front), lane);
+        }
+    };
+    let on_change = wake.clone();
+    natives.listen(move |old, new| match (old, new) {
+        (Some(old), Some(new)) if !new.needs_attention_after(old) => on_change(new, Lane::Routine),
+        (_, Some(job)) | (Some(job), None) => on_change(job, Lane::Edit),
+        (None, None) => {}
+    });
+    // These may have outlived their fronts.
+    for job in natives.all().iter().filter(|job| job.deleting) {
+        wake(job, Lane::Edit);
+    }
+    let fronts = Fronts {
+        cluster: cluster.clone(),
+        aws: aws.clone(),
+        waits: Waits::listening_to(cluster, &queue),
+        home,
+        resync,
+    };
+    workers.start(&cluster.crossplane_jobs, queue, fronts);
+}
+
+impl Reconciler for Fronts {
+    async fn reconcile(&self, key: &Key, turn: &mut Turn) -> Next {
+        self.waits.remove(key);
+        let front = self.cluster.crossplane_jobs.get(key);
+        match front.filter(|front| !pass::is_released(front)) {
+            Some(front) => Box::pin(Pass::new(self, front, turn).run()).await,
+            None => Box::pin(self.release_stray(key, turn)).await,
+        }
+    }
+}

@@ -1,0 +1,231 @@
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use ack_batch_api::{GROUP, Kind, crossplane};
+use kube::core::{ApiResource, GroupVersionKind};
+use parking_lot::RwLock;
+use tokio::sync::{Notify, watch};
+
+use crate::{Key, Object, claims};
+
+/// Hears of each change, as the object before and after it.
+type Listener = Box<dyn Fn(Option<&Object>, Option<&Object>) + Send + Sync>;
+
+/// The objects of one kind, as the watch and this controller's own writes have shown them.
+pub struct Cache {
+    pub(crate) resource: ApiResource,
+    /// The Batch kind, if it is one. Its objects are indexed by the resource that they stand for.
+    kind: Option<Kind>,
+    contents: RwLock<Contents>,
+    listeners: RwLock<Vec<Listener>>,
+    changed: Notify,
+    backlog: AtomicBool,
+    /// How each watch is doing, by its namespace.
+    pub(crate) loads: watch::Sender<HashMap<String, Load>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Load {
+    Pending,
+    Done,
+    /// The CRD is not installed.
+    NoSuchKind,
+    Forbidden(String),
+}
+
+#[derive(Default)]
+struct Contents {
+    objects: HashMap<Key, (Arc<Object>, Option<Arc<str>>)>,
+    by_resource: BTreeSet<(Arc<str>, Key)>,
+}
+
+impl Cache {
+    pub(crate) fn new(group: &str, version: &str, kind: &str, plural: &str) -> Arc<Self> {
+        let gvk = GroupVersionKind::gvk(group, version, kind);
+        Arc::new(Self {
+            resource: ApiResource::from_gvk_with_plural(&gvk, plural),
+            kind: kind.parse().ok().filter(|_| group == GROUP),
+            contents: RwLock::default(),
+            listeners: RwLock::default(),
+            changed: Notify::new(),
+            backlog: false.into(),
+            loads: watch::Sender::default(),
+        })
+    }
+
+    /// The kind as logs and metrics name it, where two groups have a Job.
+    pub(crate) fn label(&self) -> String {
+        match self.resource.group.as_str() {
+            crossplane::GROUP => format!("Crossplane{}", self.resource.kind),
+            _ => self.resource.kind.clone(),
+        }
+    }
+
+    pub fn get(&self, key: &Key) -> Option<Arc<Object>> {
+        Some(self.contents.read().objects.get(key)?.0.clone())
+    }
+
+    pub fn all(&self) -> Vec<Arc<Object>> {
+        let contents = self.contents.read();
+        contents
+            .objects
+            .values()
+            .map(|(object, _)| object.clone())
+            .collect()
+    }
+
+    /// The objects that stand for a resource of this name or ID, in any account and region, or
+    /// the AdoptedResources that have this target.
+    pub(crate) fn naming(&self, resource: &str) -> Vec<Arc<Object>> {
+        let contents = self.contents.read();
+        let from = (Arc::from(resource), Key::new("", ""));
+        let entries = contents
+            .by_resource
+            .range(from..)
+            .take_while(|(name, _)| **name == *resource);
+        entries
+            .filter_map(|(_, key)| Some(contents.objects.get(key)?.0.clone()))
+            .collect()
+    }
+
+    /// Whether new objects are coming faster than their reconciler can take them.
+    pub fn has_backlog(&self) -> bool {
+        self.backlog.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn set_backlog(&self, backlog: bool) {
+        self.backlog.store(backlog, Ordering::Relaxed);
+    }
+
+    pub fn listen(
+        &self,
+        listener: impl Fn(Option<&Object>, Option<&Object>) + Send + Sync + 'static,
+    ) {
+        self.listeners.write().push(Box::new(listener));
+    }
+
+    /// Waits a while for the watch to bring an object at this version or later.
+    pub(crate) async fn wait_for(&self, key: &Key, version: u64, longest: Duration) -> bool {
+        let arrived = async {
+            loop {
+                let changed = self.changed.notified();
+                if self
+                    .get(key)
+                    .is_some_and(|object| object.version >= version)
+                {
+                    return;
+                }
+                changed.await;
+            }
+        };
+        tokio::time::timeout(longest, arrived).await.is_ok()
+    }
+
+    /// Takes an object from a list, whose word is final even if etcd was restored meanwhile.
+    pub(crate) fn listed(&self, object: &Arc<Object>) {
+        self.store(object, |old, new| {
+            old.is_none_or(|old| old.version != new.version)
+        });
+    }
+
+    pub(crate) fn watched(&self, object: &Arc<Object>) {
+        self.store(object, |old, new| {
+            old.is_none_or(|old| old.version < new.version)
+        });
+    }
+
+    /// Takes the reply to a request. That never adds an object, which may be deleted by now.
+    pub(crate) fn learned(&self, object: &Arc<Object>) {
+        self.store(object, |old, new| {
+            old.is_some_and(|old| old.version < new.version)
+        });
+    }
+
+    fn store(&self, new: &Arc<Object>, accept: fn(Option<&Object>, &Object) -> bool) {
+        if !accept(self.get(&new.key).as_deref(), new) {
+            return;
+        }
+        let resource = match self.kind {
+            Some(kind) => claims::resource_key(kind, new),
+            None if self.resource.kind == "AdoptedResource" => claims::target_key(new),
+            None => None,
+        };
+        let resource = resource.map(Arc::from);
+        let old = {
+            let mut contents = self.contents.write();
+            if !accept(contents.objects.get(&new.key).map(|(old, _)| &**old), new) {
+                return;
+            }
+            let old = contents.remove(&new.key);
+            contents
+                .by_resource
+                .extend(resource.clone().map(|resource| (resource, new.key.clone())));
+            contents
+                .objects
+                .insert(new.key.clone(), (new.clone(), resource));
+            old
+        };
+        self.announce(old.as_deref(), Some(new));
+    }
+
+    pub(crate) fn deleted(&self, gone: &Object) {
+        let old = {
+            let mut contents = self.contents.write();
+            let same = contents
+                .objects
+                .get(&gone.key)
+                .is_some_and(|(old, _)| old.uid == gone.uid);
+            same.then(|| contents.remove(&gone.key)).flatten()
+        };
+        if old.is_some() {
+            self.announce(old.as_deref(), None);
+        }
+    }
+
+    /// Drops what a complete list of a namespace, or of all if that is empty, did not hold.
+    pub(crate) fn keep_only(&self, namespace: &str, listed: &HashSet<Key>) {
+        for object in self.all() {
+            if (namespace.is_empty() || object.key.namespace() == namespace)
+                && !listed.contains(&object.key)
+            {
+                self.deleted(&object);
+            }
+        }
+    }
+
+    fn announce(&self, old: Option<&Object>, new: Option<&Object>) {
+        for listener in self.listeners.read().iter() {
+            listener(old, new);
+        }
+        self.changed.notify_waiters();
+    }
+
+    /// The worst state among this cache's watches.
+    pub(crate) fn load(&self) -> Load {
+        let loads = self.loads.borrow();
+        loads
+            .values()
+            .find(|load| **load != Load::Done)
+            .cloned()
+            .unwrap_or(Load::Done)
+    }
+
+    /// Waits until every watch has had an answer, good or bad.
+    pub(crate) async fn settled(&self) -> Load {
+        let answered = |loads: &HashMap<_, _>| loads.values().all(|load| *load != Load::Pending);
+        drop(self.loads.subscribe().wait_for(answered).await);
+        self.load()
+    }
+}
+
+impl Contents {
+    fn remove(&mut self, key: &Key) -> Option<Arc<Object>> {
+        let (object, resource) = self.objects.remove(key)?;
+        if let Some(resource) = resource {
+            self.by_resource.remove(&(resource, key.clone()));
+        }
+        Some(object)
+    }
+}

@@ -1,0 +1,203 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ack_batch_api::{GROUP, Kind, SHARED_GROUP, VERSION, adoption_set, crossplane};
+use kube::Client;
+use kube::api::{Api, ListParams};
+use kube::runtime::watcher::Config;
+
+use crate::cache::{Cache, Load};
+use crate::events::Events;
+use crate::locks::Locks;
+use crate::wire::Wire;
+use crate::{Metrics, Tenancy, TenancyOptions, watch};
+
+/// Which objects this controller sees.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    /// Empty for all.
+    pub namespaces: Vec<String>,
+    /// A label selector; empty for all.
+    pub selector: String,
+    pub adopted_resources: bool,
+    /// Where the native Jobs behind Crossplane's are, if that API is served.
+    pub crossplane_namespace: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(
+        "the CRDs for {0} are not installed: install the Helm chart with crds.install=true, \
+         or run `ack-batch crds | kubectl apply -f -`"
+    )]
+    MissingCrds(String),
+    #[error(
+        "--enable-crossplane-api needs the CRD jobs.batch.aws.crossplane.io: install the Helm chart with \
+         crossplane.installCRD=true, or run `ack-batch crds --crossplane | kubectl apply -f -`"
+    )]
+    MissingCrossplaneCrd,
+    #[error(
+        "{0}: give the controller the roles of the Helm chart or of config/rbac, for the namespaces that it watches"
+    )]
+    Forbidden(String),
+    #[error("--watch-selectors is not a label selector: {0}")]
+    BadSelector(String),
+    #[error("cannot reach the Kubernetes API server: {0}")]
+    Unreachable(String),
+}
+
+/// All that the reconcilers share of Kubernetes.
+pub struct Cluster {
+    pub(crate) client: Client,
+    pub scope: Scope,
+    pub tenancy: Tenancy,
+    pub adopted_resources: Arc<Cache>,
+    pub crossplane_jobs: Arc<Cache>,
+    pub adoption_sets: Arc<Cache>,
+    pub metrics: Metrics,
+    objects: BTreeMap<Kind, Arc<Cache>>,
+    pub(crate) events: Events,
+    pub(crate) locks: Locks,
+}
+
+impl Cluster {
+    /// Starts the watches. `instance` names this process in Events.
+    pub fn watch(
+        client: Client,
+        scope: Scope,
+        tenancy: TenancyOptions,
+        instance: &str,
+    ) -> Arc<Self> {
+        let cache = |kind: Kind| (kind, Cache::new(GROUP, VERSION, kind.name(), kind.plural()));
+        let cluster = Self {
+            tenancy: Tenancy::watch(&client, tenancy),
+            adopted_resources: Cache::new(
+                SHARED_GROUP,
+                VERSION,
+                "AdoptedResource",
+                "adoptedresources",
+            ),
+            crossplane_jobs: Cache::new(crossplane::GROUP, VERSION, "Job", "jobs"),
+            adoption_sets: Cache::new(GROUP, VERSION, adoption_set::KIND, adoption_set::PLURAL),
+            metrics: Metrics::default(),
+            objects: Kind::ALL.map(cache).into(),
+            events: Events::new(client.clone(), instance),
+            locks: Locks::default(),
+            client,
+            scope,
+        };
+        let config = Config {
+            label_selector: Some(cluster.scope.selector.clone())
+                .filter(|labels| !labels.is_empty()),
+            ..Config::default()
+        };
+        let requests = cluster
+            .scope
+            .adopted_resources
+            .then_some(&cluster.adopted_resources);
+        for cache in cluster.own_caches().chain(requests) {
+            for namespace in cluster.scope.watched() {
+                watch::spawn(&cluster.client, cache, namespace, config.clone());
+            }
+        }
+        if cluster.scope.crossplane_namespace.is_some() {
+            watch::spawn(&cluster.client, &cluster.crossplane_jobs, "", config);
+        }
+        Arc::new(cluster)
+    }
+
+    /// For what no cache may hold.
+    pub fn client(&self) -> Client {
+        self.client.clone()
+    }
+
+    pub fn objects(&self, kind: Kind) -> &Arc<Cache> {
+        &self.objects[&kind]
+    }
+
+    fn own_caches(&self) -> impl Iterator<Item = &Arc<Cache>> {
+        self.objects.values().chain([&self.adoption_sets])
+    }
+
+    pub(crate) fn caches(&self) -> impl Iterator<Item = &Arc<Cache>> {
+        self.own_caches()
+            .chain([&self.adopted_resources, &self.crossplane_jobs])
+            .chain(self.tenancy.caches())
+    }
+
+    /// Waits until every cache is full. The CRDs that other controllers share may come later.
+    pub async fn loaded(&self) -> Result<(), StartError> {
+        self.check_connection().await?;
+        for cache in self.caches() {
+            if let Load::Forbidden(message) = cache.settled().await {
+                return Err(StartError::Forbidden(message));
+            }
+        }
+        // Helm makes the CRDs and the Deployment together, so they get a moment to be served.
+        for _ in 0..30 {
+            if self.missing_kinds().is_empty() && self.crossplane_jobs.load() == Load::Done {
+                return Ok(());
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        Err(match &self.missing_kinds()[..] {
+            [] => StartError::MissingCrossplaneCrd,
+            kinds => StartError::MissingCrds(kinds.join(", ")),
+        })
+    }
+
+    fn missing_kinds(&self) -> Vec<&str> {
+        let missing = self.own_caches().filter(|cache| cache.load() != Load::Done);
+        missing.map(|cache| cache.resource.kind.as_str()).collect()
+    }
+
+    /// One request, which fails fast where the watches would retry for ever.
+    async fn check_connection(&self) -> Result<(), StartError> {
+        let namespaces =
+            Api::<Wire>::all_with(self.client.clone(), &self.tenancy.namespaces.resource);
+        let params = ListParams::default().labels(&self.scope.selector).limit(1);
+        match tokio::time::timeout(Duration::from_secs(30), namespaces.list(&params)).await {
+            Ok(Err(kube::Error::Api(status))) if status.code == 400 => {
+                Err(StartError::BadSelector(status.message))
+            }
+            Ok(Ok(_) | Err(kube::Error::Api(_))) => Ok(()),
+            Ok(Err(error)) => Err(StartError::Unreachable(error.to_string())),
+            Err(_) => Err(StartError::Unreachable("the request timed out".to_owned())),
+        }
+    }
+
+    /// Why this process could not do its work now, if it could not.
+    pub async fn why_not_ready(&self) -> Option<String> {
+        for cache in self.caches() {
+            let kind = &cache.resource.kind;
+            match cache.load() {
+                Load::Pending => return Some(format!("{kind} is not loaded yet")),
+                Load::Forbidden(_) => return Some(format!("not allowed to watch {kind}")),
+                Load::NoSuchKind if cache.resource.group == GROUP => {
+                    return Some(format!("the CRD for {kind} is not installed"));
+                }
+                Load::NoSuchKind | Load::Done => {}
+            }
+        }
+        let answer =
+            tokio::time::timeout(Duration::from_secs(3), self.client.apiserver_version()).await;
+        (!matches!(answer, Ok(Ok(_)))).then(|| "the API server does not answer".to_owned())
+    }
+
+    pub async fn flush_events(&self) {
+        self.events.flush().await;
+    }
+}
+
+impl Scope {
+    fn watched(&self) -> impl Iterator<Item = &str> {
+        let all = self.namespaces.is_empty().then_some("");
+        self.namespaces.iter().map(String::as_str).chain(all)
+    }
+
+    pub fn includes(&self, namespace: &str) -> bool {
+        self.watched()
+            .any(|watched| watched.is_empty() || watched == namespace)
+    }
+}

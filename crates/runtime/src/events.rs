@@ -1,0 +1,102 @@
+//! Kubernetes Events. They are sent in the background, and losing one fails nothing.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ack_batch_api::conditions::shorten;
+use k8s_openapi::api::core::v1::ObjectReference;
+use k8s_openapi::api::events::v1::Event;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
+use kube::api::{ApiResource, ObjectMeta, PostParams};
+use kube::{Api, Client};
+use tokio::sync::Semaphore;
+use tokio_util::task::TaskTracker;
+
+use crate::{MANAGER, Object};
+
+const MOST_WAITING: usize = 2000;
+const MOST_SENDING: usize = 4;
+const LONGEST_NOTE: usize = 1024;
+
+pub(crate) struct Events {
+    client: Client,
+    instance: String,
+    tasks: TaskTracker,
+    sending: Arc<Semaphore>,
+}
+
+impl Events {
+    pub fn new(client: Client, instance: &str) -> Self {
+        Self {
+            client,
+            instance: shorten(instance, 128),
+            tasks: TaskTracker::new(),
+            sending: Semaphore::new(MOST_SENDING).into(),
+        }
+    }
+
+    pub fn publish(
+        &self,
+        resource: &ApiResource,
+        object: &Object,
+        warning: bool,
+        reason: &str,
+        message: &str,
+    ) {
+        let note = shorten(message, LONGEST_NOTE);
+        if warning {
+            tracing::warn!(reason, "{note}");
+        } else {
+            tracing::info!(reason, "{note}");
+        }
+        if self.tasks.len() >= MOST_WAITING {
+            return;
+        }
+        let name = object.key.name();
+        let namespace = Some(object.key.namespace()).filter(|namespace| !namespace.is_empty());
+        let stem = name[..name.floor_char_boundary(200)].trim_end_matches(['.', '-']);
+        let event = Box::new(Event {
+            metadata: ObjectMeta {
+                name: Some(format!("{stem}.{:016x}", fastrand::u64(..))),
+                ..ObjectMeta::default()
+            },
+            regarding: Some(ObjectReference {
+                api_version: Some(resource.api_version.clone()),
+                kind: Some(resource.kind.clone()),
+                namespace: namespace.map(str::to_owned),
+                name: Some(name.to_owned()),
+                uid: Some(object.uid.clone()),
+                ..ObjectReference::default()
+            }),
+            type_: Some(if warning { "Warning" } else { "Normal" }.to_owned()),
+            action: Some("Reconcile".to_owned()),
+            reason: Some(reason.to_owned()),
+            note: Some(note),
+            event_time: Some(MicroTime(jiff::Timestamp::now())),
+            reporting_controller: Some(MANAGER.to_owned()),
+            reporting_instance: Some(self.instance.clone()),
+            ..Event::default()
+        });
+        let (api, sending) = (
+            // Events about cluster-scoped objects go to the default namespace.
+            Api::namespaced(self.client.clone(), namespace.unwrap_or("default")),
+            self.sending.clone(),
+        );
+        self.tasks.spawn(async move {
+            let _place = sending.acquire().await;
+            let params = PostParams::default();
+            let sent = tokio::time::timeout(
+                Duration::from_secs(10),
+                Box::pin(api.create(&params, &*event)),
+            );
+            if let Ok(Err(error)) = sent.await {
+                tracing::debug!(%error, "could not record an event");
+            }
+        });
+    }
+
+    pub async fn flush(&self) {
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+}

@@ -1,0 +1,134 @@
+use std::fmt;
+use std::sync::Arc;
+
+use ack_batch_api::StringMap;
+use ack_batch_api::status::Status;
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::summary::Summary;
+use crate::wire::{Parts, Wire};
+
+/// An object's namespace and name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key(Arc<str>);
+
+impl Key {
+    pub fn new(namespace: &str, name: &str) -> Self {
+        Self(format!("{namespace}/{name}").into())
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.0.split_once('/').unwrap_or_default().0
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.split_once('/').unwrap_or_default().1
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// A Kubernetes object of any kind.
+#[derive(Debug)]
+pub struct Object {
+    pub key: Key,
+    pub uid: String,
+    pub version: u64,
+    pub generation: i64,
+    pub created: Timestamp,
+    pub deleting: bool,
+    pub labels: StringMap,
+    pub annotations: StringMap,
+    pub finalizers: Vec<String>,
+    /// The UID of its controlling owner.
+    pub controller: Option<Box<str>>,
+    /// Whether anybody but this controller has applied or edited the spec.
+    pub spec_is_anothers: bool,
+    /// JSON pointers to this controller's ownership of fields that belong to users.
+    pub(crate) borrowed_fields: Vec<String>,
+    pub(crate) summary: Summary,
+    spec: Option<Box<RawValue>>,
+    status: Option<Box<RawValue>>,
+}
+
+impl Object {
+    pub fn spec(&self) -> Value {
+        self.spec_as().unwrap_or_default()
+    }
+
+    pub fn spec_as<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        serde_json::from_str(self.spec.as_deref().map_or("null", RawValue::get))
+    }
+
+    pub fn has_status(&self) -> bool {
+        self.status.is_some()
+    }
+
+    /// The status, which is empty until it is first written.
+    pub fn status(&self) -> serde_json::Result<Status> {
+        self.status_as()
+    }
+
+    pub fn status_as<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        serde_json::from_str(self.raw_status())
+    }
+
+    pub(crate) fn raw_status(&self) -> &str {
+        self.status.as_deref().map_or("{}", RawValue::get)
+    }
+
+    /// Whether a reconciler has to look again. A status that was only rewritten is no reason.
+    pub fn needs_attention_after(&self, old: &Self) -> bool {
+        self.uid != old.uid
+            || self.generation != old.generation
+            || self.deleting != old.deleting
+            || self.annotations != old.annotations
+            || self.labels != old.labels
+            || self.finalizers != old.finalizers
+            || self.controller != old.controller
+            || (self.raw_status() == "{}" && old.raw_status() != "{}")
+    }
+}
+
+impl From<Wire> for Object {
+    fn from(wire: Wire) -> Self {
+        let Parts {
+            mut metadata,
+            spec,
+            status,
+        } = wire.parts;
+        let mut annotations = metadata.annotations.take().unwrap_or_default();
+        let applied = annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+        if applied.is_some() && annotations.is_empty() {
+            // An emptied map keeps its node.
+            annotations = StringMap::new();
+        }
+        Self {
+            key: Key::new(&metadata.namespace, &metadata.name),
+            controller: metadata.controller().map(Box::from),
+            spec_is_anothers: applied.is_some() || metadata.spec_has_another_manager(),
+            borrowed_fields: metadata.borrowed_fields(),
+            uid: metadata.uid,
+            version: metadata.resource_version.parse().unwrap_or_default(),
+            generation: metadata.generation,
+            created: metadata.creation_timestamp.unwrap_or_default(),
+            deleting: metadata.deletion_timestamp.is_some(),
+            labels: metadata.labels.unwrap_or_default(),
+            annotations,
+            finalizers: metadata.finalizers.unwrap_or_default(),
+            summary: status
+                .as_ref()
+                .map(|status| Summary::of(status.get()))
+                .unwrap_or_default(),
+            spec,
+            status,
+        }
+    }
+}

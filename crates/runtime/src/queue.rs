@@ -1,0 +1,364 @@
+//! The objects that are due for a look, in a line for each lane.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::time::Duration;
+
+use ack_batch_api::{Lane, PerLane};
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::Key;
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+/// How many times a write is looked after as promptly as an edit.
+const PROMPT_LOOKS: u32 = 4;
+/// How many passing failures an object may have before it loses its lane.
+const SECOND_CHANCES: u32 = 2;
+
+/// When to look at an object again, unless it changes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Next {
+    Never,
+    /// To go on with work that had to be put off.
+    After(Duration),
+    /// To repeat work that is done.
+    Again(Duration),
+    /// At the next beat of a clock that all objects share, so that their reads go in batches.
+    Every(Duration),
+    /// After a pause that doubles each time, up to this.
+    Backoff(Duration),
+}
+
+/// How a look begins.
+pub(crate) struct Start {
+    pub key: Key,
+    /// Nothing has asked for the look but the clock.
+    pub on_timer: bool,
+    /// Fires when a look in a more pressing lane is asked for.
+    pub overtaken: CancellationToken,
+}
+
+/// How a look ended.
+#[derive(Clone, Copy)]
+pub(crate) struct Ending {
+    pub lane: Lane,
+    /// The look took account of everything up to this version, its own writes included.
+    pub seen: u64,
+    pub failed: bool,
+    pub stuck: bool,
+    pub next: Next,
+}
+
+pub struct Queue {
+    state: Mutex<State>,
+    pub(crate) wake: Notify,
+    epoch: Instant,
+}
+
+#[derive(Default)]
+struct State {
+    entries: HashMap<Key, Entry>,
+    lines: PerLane<VecDeque<Key>>,
+    timers: BTreeSet<(Instant, Key)>,
+}
+
+#[derive(Default)]
+struct Entry {
+    stage: Stage,
+    backoffs: u32,
+    asked_for: bool,
+    running: Option<(Lane, CancellationToken)>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Stage {
+    #[default]
+    Idle,
+    Due(Instant, Lane),
+    Waiting(Lane),
+    /// With the newest version that has been announced since the look began, and the most
+    /// pressing lane that was asked for.
+    Running(Option<(u64, Lane)>),
+}
+
+impl Default for Queue {
+    fn default() -> Self {
+        Self {
+            state: Mutex::default(),
+            wake: Notify::new(),
+            epoch: Instant::now(),
+        }
+    }
+}
+
+impl Queue {
+    /// Asks for a look because the object is now at `version`.
+    pub(crate) fn changed(&self, key: &Key, version: u64, lane: Lane) {
+        self.state.lock().push(key, lane, version);
+        self.wake.notify_one();
+    }
+
+    /// Asks for a look because something else that matters to the object has changed.
+    pub fn poke(&self, key: &Key, lane: Lane) {
+        self.changed(key, u64::MAX, lane);
+    }
+
+    /// Puts the objects whose time has come in their lines, and says when the next one's comes.
+    pub(crate) fn line_up(&self) -> Option<Instant> {
+        let mut state = self.state.lock();
+        let now = Instant::now();
+        while state.timers.first()?.0 <= now {
+            let (_, key) = state.timers.pop_first()?;
+            if let Some(entry) = state.entries.get_mut(&key)
+                && let Stage::Due(_, lane) = entry.stage
+            {
+                entry.stage = Stage::Waiting(lane);
+                state.lines[lane].push_back(key);
+            }
+        }
+        Some(state.timers.first()?.0)
+    }
+
+    /// The next object of a lane. It is not handed out again until it is finished.
+    pub(crate) fn take(&self, lane: Lane) -> Option<Start> {
+        let mut state = self.state.lock();
+        loop {
+            let key = state.lines[lane].pop_front()?;
+            // A key that changed lanes has left a stale place behind.
+            if let Some(entry) = state.entries.get_mut(&key)
+                && entry.stage == Stage::Waiting(lane)
+            {
+                let overtaken = CancellationToken::new();
+                entry.stage = Stage::Running(None);
+                entry.running = Some((lane, overtaken.clone()));
+                return Some(Start {
+                    key,
+                    on_timer: !entry.asked_for,
+                    overtaken,
+                });
+            }
+        }
+    }
+
+    pub(crate) fn has_waiting(&self, lane: Lane) -> bool {
+        !self.state.lock().lines[lane].is_empty()
+    }
+
+    pub(crate) fn finish(&self, key: &Key, ending: Ending) {
+        let mut state = self.state.lock();
+        let entry = state.entries.remove(key).unwrap_or_default();
+        if let Stage::Running(Some((announced, lane))) = entry.stage
+            && announced > ending.seen
+        {
+            state.push(key, lane, 0);
+        } else if let Some(at) = self.due(ending.next, entry.backoffs) {
+            let entry = Entry {
+                stage: Stage::Due(at, ending.next_lane(entry.backoffs)),
+                backoffs: match ending.next {
+                    Next::Backoff(_) => entry.backoffs + 1,
+                    _ => 0,
+                },
+                ..Entry::default()
+            };
+            state.timers.insert((at, key.clone()));
+            state.entries.insert(key.clone(), entry);
+        }
+        self.wake.notify_one();
+    }
+
+    fn due(&self, next: Next, backoffs: u32) -> Option<Instant> {
+        let now = Instant::now();
+        let wait = match next {
+            Next::Never => return None,
+            Next::After(wait) | Next::Again(wait) => wait,
+            Next::Every(period) => {
+                let beats = (now - self.epoch).as_nanos() / period.as_nanos().max(1);
+                return self
+                    .epoch
+                    .checked_add(period.saturating_mul(u32::try_from(beats + 1).ok()?));
+            }
+            Next::Backoff(longest) => {
+                let wait = FIRST_BACKOFF
+                    .saturating_mul(1 << backoffs.min(20))
+                    .min(longest);
+                wait.mul_f64(0.8 + fastrand::f64() / 5.0)
+            }
+        };
+        now.checked_add(wait)
+    }
+}
+
+impl Ending {
+    fn next_lane(self, backoffs: u32) -> Lane {
+        match (self.next, self.lane) {
+            _ if self.stuck => Lane::Retry,
+            (Next::Again(_), _) => Lane::Routine,
+            (Next::Backoff(_), Lane::Edit | Lane::New)
+                if self.failed && backoffs < SECOND_CHANCES =>
+            {
+                self.lane
+            }
+            _ if self.failed => Lane::Retry,
+            (Next::After(_), Lane::Edit | Lane::New) => self.lane,
+            // What is begun is finished first, even in a backlog.
+            (Next::Backoff(_), Lane::Edit | Lane::New) if backoffs < PROMPT_LOOKS => Lane::Edit,
+            _ => Lane::Routine,
+        }
+    }
+}
+
+impl State {
+    fn push(&mut self, key: &Key, lane: Lane, version: u64) {
+        let entry = self.entries.entry(key.clone()).or_default();
+        entry.asked_for = true;
+        if let Some((_, overtaken)) = entry.running.take_if(|(running, _)| lane < *running) {
+            overtaken.cancel();
+        }
+        match entry.stage {
+            Stage::Running(asked) => {
+                let (announced, other) = asked.unwrap_or((version, lane));
+                entry.stage = Stage::Running(Some((announced.max(version), other.min(lane))));
+                return;
+            }
+            Stage::Waiting(other) if other <= lane => return,
+            Stage::Due(at, _) => drop(self.timers.remove(&(at, key.clone()))),
+            Stage::Idle | Stage::Waiting(_) => {}
+        }
+        entry.stage = Stage::Waiting(lane);
+        if matches!(lane, Lane::Edit | Lane::New) {
+            entry.backoffs = 0;
+        }
+        self.lines[lane].push_back(key.clone());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SOON: Next = Next::Backoff(Duration::ZERO);
+
+    fn key(name: &str) -> Key {
+        Key::new("ns", name)
+    }
+
+    fn ending(lane: Lane, next: Next) -> Ending {
+        Ending {
+            lane,
+            seen: 5,
+            failed: false,
+            stuck: false,
+            next,
+        }
+    }
+
+    /// The lane in which the one object of a queue is due now.
+    fn lane_taken(queue: &Queue) -> Option<Lane> {
+        queue.line_up();
+        let mut lanes = Lane::ALL.into_iter();
+        lanes.find(|lane| queue.take(*lane).is_some())
+    }
+
+    #[test]
+    fn an_edit_leaves_the_backlog_and_is_handed_out_once() {
+        let queue = Queue::default();
+        queue.poke(&key("a"), Lane::New);
+        queue.poke(&key("b"), Lane::New);
+        queue.changed(&key("b"), 1, Lane::Edit);
+        queue.poke(&key("b"), Lane::Routine);
+        assert_eq!(queue.take(Lane::Edit).unwrap().key, key("b"));
+        assert_eq!(queue.take(Lane::New).unwrap().key, key("a"));
+        assert_eq!(lane_taken(&queue), None);
+    }
+
+    #[test]
+    fn only_a_change_that_the_look_did_not_see_brings_another() {
+        let queue = Queue::default();
+        for (announced, again) in [(5, None), (6, Some(Lane::Edit))] {
+            queue.poke(&key("a"), Lane::Routine);
+            assert_eq!(lane_taken(&queue), Some(Lane::Routine));
+            queue.changed(&key("a"), announced, Lane::Edit);
+            assert_eq!(lane_taken(&queue), None);
+            queue.finish(&key("a"), ending(Lane::Routine, Next::Never));
+            assert_eq!(lane_taken(&queue), again);
+        }
+    }
+
+    #[test]
+    fn a_write_is_confirmed_promptly_until_aws_proves_slow() {
+        let queue = Queue::default();
+        queue.poke(&key("a"), Lane::New);
+        let lanes: Vec<_> = (0..6)
+            .filter_map(|_| {
+                lane_taken(&queue).inspect(|&lane| queue.finish(&key("a"), ending(lane, SOON)))
+            })
+            .collect();
+        let (first, prompt, slow) = ([Lane::New], [Lane::Edit; 4], [Lane::Routine]);
+        assert_eq!(lanes, [&first[..], &prompt, &slow].concat());
+    }
+
+    #[test]
+    fn trouble_moves_an_object_aside_until_it_is_over() {
+        let (later, again) = (Next::After(Duration::ZERO), Next::Again(Duration::ZERO));
+        for (lane, next, stuck, expected) in [
+            (Lane::Edit, SOON, true, Lane::Retry),
+            (Lane::Routine, later, true, Lane::Retry),
+            (Lane::Retry, SOON, false, Lane::Routine),
+            (Lane::Retry, later, false, Lane::Routine),
+            (Lane::New, later, false, Lane::New),
+            (Lane::Edit, again, false, Lane::Routine),
+        ] {
+            let ending = Ending {
+                stuck,
+                ..ending(lane, next)
+            };
+            assert_eq!(ending.next_lane(0), expected);
+        }
+    }
+
+    #[test]
+    fn an_edit_keeps_its_lane_through_two_passing_failures() {
+        let failure = Ending {
+            failed: true,
+            ..ending(Lane::Edit, SOON)
+        };
+        let lanes = [0, 1, 2].map(|earlier| failure.next_lane(earlier));
+        assert_eq!(lanes, [Lane::Edit, Lane::Edit, Lane::Retry]);
+    }
+
+    #[test]
+    fn only_a_more_pressing_lane_overtakes_a_look() {
+        let queue = Queue::default();
+        queue.poke(&key("a"), Lane::Routine);
+        let look = queue.take(Lane::Routine).unwrap();
+        queue.poke(&key("a"), Lane::Routine);
+        assert!(!look.overtaken.is_cancelled());
+        queue.poke(&key("a"), Lane::Edit);
+        assert!(look.overtaken.is_cancelled());
+    }
+
+    #[test]
+    fn a_look_knows_whether_only_the_clock_asked_for_it() {
+        let queue = Queue::default();
+        for poked in [true, false, true] {
+            queue.line_up();
+            if poked {
+                queue.poke(&key("a"), Lane::Routine);
+            }
+            assert_eq!(queue.take(Lane::Routine).unwrap().on_timer, !poked);
+            queue.finish(&key("a"), ending(Lane::Routine, SOON));
+        }
+    }
+
+    #[test]
+    fn periodic_looks_fall_on_the_same_beat() {
+        let queue = Queue::default();
+        let hourly = Next::Every(Duration::from_hours(1));
+        assert_eq!(
+            queue.due(hourly, 0),
+            Some(queue.epoch + Duration::from_hours(1))
+        );
+    }
+}

@@ -1,0 +1,180 @@
+//! Runs a reconciler over the objects in a queue.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ack_batch_api::{Lane, PerLane};
+use futures::FutureExt;
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+
+use crate::queue::{Ending, Start};
+use crate::turn::{Turn, Writers};
+use crate::{Cache, Cluster, Key, Next, Object, Queue};
+
+/// In a backlog, looks start this many at a time, however slowly they end. So calls stay full.
+const WAVE: usize = 100;
+
+/// Many looks are under way at once, so that their reads can share calls. Few of them write.
+fn most_looks(lane: Lane) -> usize {
+    match lane {
+        Lane::Edit | Lane::Routine => 4 * WAVE,
+        Lane::New | Lane::Retry => 2 * WAVE,
+    }
+}
+
+pub trait Reconciler: Send + Sync + 'static {
+    /// Looks at one object, which may be gone, and says when to look again.
+    fn reconcile(&self, key: &Key, turn: &mut Turn) -> impl Future<Output = Next> + Send;
+}
+
+/// Starts reconcilers, and waits for them at the end.
+pub struct Workers {
+    cluster: Arc<Cluster>,
+    concurrency: usize,
+    shutdown: CancellationToken,
+    running: JoinSet<()>,
+}
+
+impl Workers {
+    pub fn new(cluster: Arc<Cluster>, concurrency: usize, shutdown: CancellationToken) -> Self {
+        Self {
+            cluster,
+            concurrency,
+            shutdown,
+            running: JoinSet::new(),
+        }
+    }
+
+    /// Reconciles every object of a cache now, and again whenever it or its tenancy changes.
+    pub fn start(&mut self, cache: &Arc<Cache>, queue: Arc<Queue>, reconciler: impl Reconciler) {
+        let changes = queue.clone();
+        cache.listen(move |old, new| match (old, new) {
+            (Some(old), None) => changes.poke(&old.key, Lane::Edit),
+            (_, Some(new)) if old.is_none_or(|old| new.needs_attention_after(old)) => {
+                changes.changed(&new.key, new.version, lane_of_change(new));
+            }
+            _ => {}
+        });
+        let (objects, revisits) = (Arc::downgrade(cache), queue.clone());
+        let revisit = move |namespace: Option<&str>| {
+            let all = objects
+                .upgrade()
+                .map(|cache| cache.all())
+                .unwrap_or_default();
+            for object in all
+                .iter()
+                .filter(|object| namespace.is_none_or(|name| object.key.namespace() == name))
+            {
+                revisits.poke(&object.key, lane_of_revisit(object));
+            }
+        };
+        revisit(None);
+        self.cluster.tenancy.listen(revisit);
+
+        let worker = Worker {
+            cluster: self.cluster.clone(),
+            cache: cache.clone(),
+            kind: cache.label(),
+            queue,
+            reconciler,
+            writers: Writers::new(self.concurrency, self.shutdown.clone()).into(),
+            shutdown: self.shutdown.clone(),
+        };
+        self.running.spawn(Arc::new(worker).run());
+    }
+
+    /// Returns after shutdown, when the looks that had begun to write have ended.
+    pub async fn finished(mut self) {
+        while self.running.join_next().await.is_some() {}
+    }
+}
+
+fn lane_of_change(object: &Object) -> Lane {
+    if object.has_status() || object.deleting {
+        Lane::Edit
+    } else {
+        Lane::New
+    }
+}
+
+/// After a start, only its status tells what sort of work an object is.
+fn lane_of_revisit(object: &Object) -> Lane {
+    if !object.has_status() || object.summary.is_behind(object.generation) {
+        lane_of_change(object)
+    } else if object.summary.troubled {
+        Lane::Retry
+    } else {
+        Lane::Routine
+    }
+}
+
+struct Worker<R> {
+    cluster: Arc<Cluster>,
+    cache: Arc<Cache>,
+    kind: String,
+    queue: Arc<Queue>,
+    reconciler: R,
+    writers: Arc<Writers>,
+    shutdown: CancellationToken,
+}
+
+impl<R: Reconciler> Worker<R> {
+    async fn run(self: Arc<Self>) {
+        let (mut looks, mut running) = (JoinSet::new(), PerLane::<usize>::default());
+        while !self.shutdown.is_cancelled() {
+            let timer = self.queue.line_up();
+            for lane in Lane::ALL {
+                let room = most_looks(lane) - running[lane];
+                let due = std::iter::from_fn(|| self.queue.take(lane));
+                for start in due.take(if room < WAVE { 0 } else { room }) {
+                    looks.spawn(self.clone().look(start, lane));
+                    running[lane] += 1;
+                }
+            }
+            self.cache.set_backlog(self.queue.has_waiting(Lane::New));
+            tokio::select! {
+                () = self.shutdown.cancelled() => {}
+                () = self.queue.wake.notified() => {}
+                () = tokio::time::sleep_until(timer.unwrap_or_else(Instant::now)), if timer.is_some() => {}
+                Some(Ok(lane)) = looks.join_next() => running[lane] -= 1,
+            }
+        }
+        while looks.join_next().await.is_some() {}
+    }
+
+    async fn look(self: Arc<Self>, start: Start, lane: Lane) -> Lane {
+        let (key, began) = (start.key, Instant::now());
+        let mut turn = Turn::new(self.writers.clone(), lane, start.on_timer);
+        let abandoned = turn.abandoned(start.overtaken);
+        let span = tracing::error_span!("reconcile", kind = self.kind, object = %key);
+        let look = AssertUnwindSafe(self.reconciler.reconcile(&key, &mut turn).instrument(span));
+        let result = tokio::select! {
+            biased;
+            () = abandoned => None,
+            result = look.catch_unwind() => Some(result),
+        };
+        let next = if let Some(result) = result {
+            turn.failed |= result.is_err();
+            let metrics = &self.cluster.metrics;
+            metrics.reconciled(&self.kind, turn.failed, began.elapsed());
+            result.unwrap_or(Next::Backoff(Duration::from_mins(5)))
+        } else {
+            // So the request that overtook this look brings the next.
+            turn.seen = 0;
+            Next::Never
+        };
+        let ending = Ending {
+            lane,
+            seen: turn.seen,
+            failed: turn.failed,
+            stuck: turn.stuck,
+            next,
+        };
+        self.queue.finish(&key, ending);
+        lane
+    }
+}

@@ -1,0 +1,180 @@
+# Written by `make generate`, from crates/api.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: consumableresources.batch.services.k8s.aws
+spec:
+  group: batch.services.k8s.aws
+  names:
+    categories:
+    - awsbatch
+    kind: ConsumableResource
+    listKind: ConsumableResourceList
+    plural: consumableresources
+    singular: consumableresource
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.resourceType
+      name: Type
+      type: string
+    - jsonPath: .status.totalQuantity
+      name: Total
+      type: integer
+    - jsonPath: .status.availableQuantity
+      name: Available
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="ACK.ResourceSynced")].status
+      name: Synced
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.ackResourceMetadata.arn
+      name: ARN
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A counted resource, such as licences, that AWS Batch jobs wait for.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What the consumable resource should be.
+            properties:
+              name:
+                description: The name in AWS, if it is not the object's.
+                type: string
+              resourceType:
+                description: REPLENISHABLE if a job gives back what it took, or NON_REPLENISHABLE.
+                type: string
+              tags:
+                additionalProperties:
+                  type: string
+                description: Tags on the resource.
+                type: object
+              totalQuantity:
+                description: How much there is; a NON_REPLENISHABLE amount is written only when it is edited.
+                format: int64
+                type: integer
+            type: object
+          status:
+            description: What AWS reports, and what the controller has to remember.
+            properties:
+              ackResourceMetadata:
+                description: Where the resource is.
+                properties:
+                  arn:
+                    description: The resource's ARN.
+                    type: string
+                  ownerAccountID:
+                    description: The account that holds the resource.
+                    type: string
+                  region:
+                    description: The region that holds the resource.
+                    type: string
+                required:
+                - ownerAccountID
+                - region
+                type: object
+              adopted:
+                description: Whether the resource was there before this object.
+                type: boolean
+              appliedValues:
+                additionalProperties:
+                  type: string
+                description: >-
+                  The spec's last values for the fields that are written only when they are
+                  edited.
+                type: object
+              availableQuantity:
+                description: How much is left for other jobs.
+                format: int64
+                type: integer
+              conditions:
+                description: The object's health, and what to do about it.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause in full, and the way out.
+                      type: string
+                    reason:
+                      description: The cause, as one fixed word.
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - type
+                  - status
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              inUseQuantity:
+                description: How much jobs hold.
+                format: int64
+                type: integer
+              name:
+                description: The resource's name in AWS.
+                type: string
+              observedGeneration:
+                description: The generation of the object that this status is about.
+                format: int64
+                type: integer
+              ownedFields:
+                description: The fields that the spec has set, so that removing one clears it in AWS.
+                items:
+                  type: string
+                type: array
+              remainingJobs:
+                description: The unfinished jobs that deletion is waiting for.
+                format: int64
+                type: integer
+              resourceType:
+                description: REPLENISHABLE or NON_REPLENISHABLE.
+                type: string
+              totalQuantity:
+                description: The total that AWS reports.
+                format: int64
+                type: integer
+              unconfirmedWrite:
+                description: The last write to AWS, until AWS shows its effect.
+                properties:
+                  at:
+                    description: When it was made.
+                    type: string
+                  fields:
+                    additionalProperties:
+                      type: string
+                    description: A digest of the value that was sent for each field.
+                    type: object
+                required:
+                - at
+                type: object
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - message: spec.name cannot change, because AWS cannot rename; make a new object
+          rule: "(has(oldSelf.spec) && has(oldSelf.spec.name)) ? ((has(self.spec) && has(self.spec.name)) ? self.spec.name : self.metadata.name) == oldSelf.spec.name : !(has(self.spec) && has(self.spec.name)) || !(has(oldSelf.status) && has(oldSelf.status.name)) || self.spec.name == oldSelf.status.name"
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,173 @@
+//! What AWS refuses in a job definition.
+
+use std::ops::RangeInclusive;
+
+use serde_json::Value;
+
+use crate::error::{Result, require};
+use crate::json::Json;
+use crate::shapes::{demand, forbid, in_range};
+use crate::{ApiError, reshape};
+
+pub(super) fn check(definition: &Value) -> Result<()> {
+    check_limits(definition)?;
+    require(
+        definition.list("platformCapabilities").len() <= 1,
+        "Only one of platformCapabilities can be specified.",
+    )?;
+    let fargate = reshape::is_fargate(definition);
+    if definition["type"] == "container" {
+        forbid(definition, &["nodeProperties"], "the container type")?;
+        return check_properties(definition, "containerProperties", fargate);
+    }
+    forbid(
+        definition,
+        &["containerProperties", "ecsProperties", "eksProperties"],
+        "the multinode type",
+    )?;
+    demand(definition, &["nodeProperties"], "the multinode type")?;
+    require(
+        !fargate,
+        "Fargate does not support multi-node parallel jobs.",
+    )?;
+    let nodes = &definition["nodeProperties"];
+    let count = nodes.int("numNodes").unwrap_or(0);
+    in_range(nodes, "numNodes", 1..=1000)?;
+    in_range(nodes, "mainNode", 0..=count - 1)?;
+    let mut ranges = Vec::new();
+    for range in nodes.list("nodeRangeProperties") {
+        ranges.push(node_range(range.text("targetNodes"), count)?);
+        check_properties(range, "container", false)?;
+    }
+    require(
+        (0..count).all(|node| ranges.iter().any(|range| range.contains(&node))),
+        "nodeRangeProperties must cover all nodes.",
+    )
+}
+
+/// Checks the members that definitions, jobs and service jobs have in common.
+pub(crate) fn check_limits(request: &Value) -> Result<()> {
+    let retry = &request["retryStrategy"];
+    in_range(retry, "attempts", 1..=10)?;
+    require(
+        retry.list("evaluateOnExit").len() <= 5,
+        "Maximum number of evaluateOnExit conditions is 5",
+    )?;
+    if retry.has("evaluateOnExit") {
+        demand(retry, &["attempts"], "evaluateOnExit")?;
+    }
+    for key in ["timeout", "timeoutConfig"] {
+        in_range(
+            &request[key],
+            "attemptDurationSeconds",
+            60..=i32::MAX.into(),
+        )?;
+    }
+    in_range(request, "schedulingPriority", 0..=9999)?;
+    in_range(request, "schedulingPriorityOverride", 0..=9999)
+}
+
+/// Reads `n`, `n:m`, `n:`, `:m` or `:` for a job of `count` nodes.
+pub(crate) fn node_range(text: &str, count: i64) -> Result<RangeInclusive<i64>> {
+    let (first, last) = text.split_once(':').unwrap_or((text, text));
+    let bound = |text: &str, open| {
+        if text.is_empty() {
+            Some(open)
+        } else {
+            text.parse().ok()
+        }
+    };
+    match (bound(first, 0), bound(last, count - 1)) {
+        (Some(first), Some(last))
+            if !text.is_empty() && 0 <= first && first <= last && last < count =>
+        {
+            Ok(first..=last)
+        }
+        _ => Err(ApiError::invalid(format_args!(
+            "targetNodes {text} is not a range within {count} nodes."
+        ))),
+    }
+}
+
+fn check_properties(holder: &Value, container_key: &str, fargate: bool) -> Result<()> {
+    let kinds = [container_key, "ecsProperties", "eksProperties"];
+    require(
+        kinds.iter().filter(|key| holder.mentions(key)).count() == 1,
+        format_args!("Exactly one of {} must be specified.", kinds.join(", ")),
+    )?;
+    if let Some(container) = holder.get(container_key) {
+        check_container(container, fargate)?;
+        check_platform(container, "fargatePlatformConfiguration", fargate)?;
+        for (legacy, kind) in [("vcpus", "VCPU"), ("memory", "MEMORY")] {
+            require(
+                container.mentions(legacy) || requirement(container, kind).is_some(),
+                format_args!("{kind} must be provided in resourceRequirements."),
+            )?;
+        }
+    } else if let Some(ecs) = holder.get("ecsProperties") {
+        require(
+            ecs.list("taskProperties").len() == 1,
+            "taskProperties must have exactly one element.",
+        )?;
+        let task = &ecs["taskProperties"][0];
+        demand(task, &["containers"], "a task")?;
+        check_platform(task, "platformVersion", fargate)?;
+        for container in task.list("containers") {
+            check_container(container, fargate)?;
+        }
+    } else {
+        require(!fargate, "Fargate does not support eksProperties.")?;
+        demand(
+            &holder["eksProperties"]["podProperties"],
+            &["containers"],
+            "a pod",
+        )?;
+    }
+    Ok(())
+}
+
+fn check_platform(task: &Value, version_key: &str, fargate: bool) -> Result<()> {
+    if fargate {
+        demand(task, &["executionRoleArn"], "Fargate")
+    } else {
+        forbid(task, &[version_key], "a job that does not run on Fargate")
+    }
+}
+
+fn check_container(container: &Value, fargate: bool) -> Result<()> {
+    demand(container, &["image"], "a container")?;
+    for requirement in container.list("resourceRequirements") {
+        let value = requirement.text("value");
+        require(
+            value.parse::<f64>().is_ok_and(|value| value >= 0.0),
+            format_args!(
+                "Value {value} for type {} is not valid.",
+                requirement.text("type")
+            ),
+        )?;
+    }
+    if fargate {
+        forbid(container, &["vcpus", "memory", "instanceType"], "Fargate")?;
+        forbid(
+            &container["linuxParameters"],
+            &["devices", "maxSwap", "swappiness"],
+            "Fargate",
+        )?;
+        require(
+            container["privileged"] != true,
+            "Fargate does not support privileged containers.",
+        )?;
+        require(
+            requirement(container, "GPU").is_none(),
+            "Fargate does not support GPU.",
+        )?;
+    }
+    Ok(())
+}
+
+fn requirement<'a>(container: &'a Value, kind: &str) -> Option<&'a Value> {
+    container
+        .list("resourceRequirements")
+        .iter()
+        .find(|requirement| requirement["type"] == kind)
+}

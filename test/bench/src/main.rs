@@ -1,0 +1,64 @@
+//! `make bench`: holds the release build against its targets, and prints a table.
+
+// Like the lab, this reports a broken set-up by panicking with a clear message.
+#![allow(clippy::expect_used, clippy::cast_precision_loss)]
+
+mod backlog;
+mod definitions;
+mod export;
+mod flow;
+mod latency;
+mod report;
+mod rig;
+mod submit;
+
+use std::process::ExitCode;
+
+use clap::{Parser, ValueEnum};
+
+use crate::report::Report;
+
+#[derive(Parser)]
+struct Arguments {
+    /// What to measure [default: all]
+    parts: Vec<Part>,
+    /// The sizes of the backlogs
+    #[arg(long, value_delimiter = ',', default_value = "1000,10000")]
+    jobs: Vec<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Backlog,
+    Definitions,
+    Flow,
+    Latency,
+    Submit,
+    Export,
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let wanted = |part| arguments.parts.is_empty() || arguments.parts.contains(&part);
+    let mut report = Report::start();
+    if wanted(Part::Backlog) {
+        backlog::measure(&mut report, &arguments.jobs).await;
+    }
+    if wanted(Part::Definitions) {
+        definitions::measure(&mut report).await;
+    }
+    if wanted(Part::Flow) {
+        flow::measure(&mut report).await;
+    }
+    if wanted(Part::Latency) {
+        latency::measure(&mut report).await;
+    }
+    if wanted(Part::Submit) {
+        submit::measure(&mut report).await;
+    }
+    if wanted(Part::Export) {
+        export::measure(&mut report).await;
+    }
+    report.finish()
+}

@@ -1,0 +1,145 @@
+//! How to make and edit each kind.
+
+use batch_sim::fixtures;
+use serde_json::{Value, json};
+
+use crate::estate::{definition, fargate, queue_on};
+use crate::newer_kinds::{service_job, share, training_request};
+use crate::world::reference;
+
+/// All that the run has to know of a kind.
+pub struct Recipe {
+    pub kind: &'static str,
+    /// What comes before the name in an ARN; empty if the kind runs once, and goes by an ID.
+    pub prefix: &'static str,
+    pub spec: fn() -> Value,
+    /// The call that makes one in AWS behind the controller's back.
+    pub outside: fn(&str) -> (&'static str, Value),
+    /// A change to the spec that carries a number, and a pointer to that in AWS's record.
+    pub edit: fn(u32) -> (Value, &'static str, Value),
+}
+
+pub const RECIPES: &[Recipe] = &[
+    Recipe {
+        kind: "ComputeEnvironment",
+        prefix: "compute-environment",
+        spec: fargate,
+        outside: |name| {
+            (
+                "CreateComputeEnvironment",
+                fixtures::fargate_environment(name),
+            )
+        },
+        edit: |n| {
+            (
+                json!({"computeResources": {"maxvCPUs": n}}),
+                "/computeResources/maxvCpus",
+                json!(n),
+            )
+        },
+    },
+    Recipe {
+        kind: "SchedulingPolicy",
+        prefix: "scheduling-policy",
+        spec: || json!({"fairsharePolicy": {"shareDecaySeconds": 60}}),
+        outside: |name| ("CreateSchedulingPolicy", fixtures::fair_share_policy(name)),
+        edit: |n| {
+            (
+                json!({"fairsharePolicy": {"shareDecaySeconds": n}}),
+                "/fairsharePolicy/shareDecaySeconds",
+                json!(n),
+            )
+        },
+    },
+    Recipe {
+        kind: "JobQueue",
+        prefix: "job-queue",
+        spec: || queue_on("home"),
+        outside: |name| ("CreateJobQueue", fixtures::queue(name, "env")),
+        edit: |n| (json!({"priority": n % 1000}), "/priority", json!(n % 1000)),
+    },
+    Recipe {
+        kind: "JobDefinition",
+        prefix: "job-definition",
+        spec: || definition("first"),
+        outside: |name| {
+            (
+                "RegisterJobDefinition",
+                fixtures::container_definition(name),
+            )
+        },
+        edit: |n| {
+            (
+                json!({"containerProperties": {"image": format!("v{n}")}}),
+                "/containerProperties/image",
+                json!(format!("v{n}")),
+            )
+        },
+    },
+    Recipe {
+        kind: "Job",
+        prefix: "",
+        spec: || json!({"jobQueueRef": reference("home"), "jobDefinition": "def"}),
+        outside: |name| ("SubmitJob", fixtures::job(name, "queue", "def")),
+        edit: edit_tag,
+    },
+    Recipe {
+        kind: "ConsumableResource",
+        prefix: "consumable-resource",
+        spec: || json!({"totalQuantity": 3}),
+        outside: |name| {
+            (
+                "CreateConsumableResource",
+                fixtures::consumable_resource(name),
+            )
+        },
+        edit: |n| (json!({"totalQuantity": n}), "/totalQuantity", json!(n)),
+    },
+    Recipe {
+        kind: "ServiceEnvironment",
+        prefix: "service-environment",
+        spec: || json!({"serviceEnvironmentType": "SAGEMAKER_TRAINING", "capacityLimits": capacity(1)}),
+        outside: |name| {
+            (
+                "CreateServiceEnvironment",
+                fixtures::service_environment(name),
+            )
+        },
+        edit: edit_capacity,
+    },
+    Recipe {
+        kind: "QuotaShare",
+        prefix: "job-queue/training/quota-share",
+        spec: || share("", reference("training"))["spec"].take(),
+        outside: |name| ("CreateQuotaShare", fixtures::quota_share(name, "training")),
+        edit: edit_capacity,
+    },
+    Recipe {
+        kind: "ServiceJob",
+        prefix: "",
+        spec: || service_job("")["spec"].take(),
+        outside: |name| ("SubmitServiceJob", training_request(name)),
+        // A priority could not be changed in a job that has just ended.
+        edit: edit_tag,
+    },
+];
+
+fn capacity(most: u32) -> Value {
+    json!([{"capacityUnit": "ml.m5.large", "maxCapacity": most}])
+}
+
+fn edit_capacity(n: u32) -> (Value, &'static str, Value) {
+    (
+        json!({"capacityLimits": capacity(n)}),
+        "/capacityLimits",
+        capacity(n),
+    )
+}
+
+fn edit_tag(n: u32) -> (Value, &'static str, Value) {
+    (
+        json!({"tags": {"edit": n.to_string()}}),
+        "/tags/edit",
+        json!(n.to_string()),
+    )
+}

@@ -1,0 +1,60 @@
+//! A real Kubernetes API server, moto and the real controller, as processes on loopback.
+//!
+//! Nothing here can reach a developer's cluster or AWS account: every process starts with an empty
+//! environment, dummy credentials and explicit endpoints. Processes and temporary folders go away
+//! with the program that started them, however it ends.
+//!
+//! ```no_run
+//! # async fn example(binary: &str) {
+//! use lab::{Cluster, Controller, Moto};
+//!
+//! let cluster = Cluster::shared();
+//! let aws = Moto::start().await;
+//! let team = cluster.namespace("team").await;
+//! let controller = Controller::builder(cluster, binary, aws.url())
+//!     .watch(&[&team])
+//!     .start()
+//!     .await;
+//! team.wait_for("JobQueue", "nightly", "a status", |queue| queue["status"].is_object())
+//!     .await;
+//! assert!(controller.proxy().writes().len() < 10);
+//! # }
+//! ```
+
+// This is test support: it reports a failure by panicking with a clear message.
+#![allow(
+    clippy::expect_used,
+    clippy::missing_panics_doc,
+    clippy::panic,
+    clippy::return_self_not_must_use
+)]
+
+mod chart;
+mod cli;
+mod cluster;
+mod control_plane;
+mod controller;
+mod kinds;
+mod kube_proxy;
+mod loopback;
+mod moto;
+mod namespace;
+mod peers;
+mod pod;
+mod process;
+mod tools;
+mod wait;
+
+pub use chart::{Release, chart_dir, parse_manifests, render_chart, try_render_chart};
+pub use cli::Cli;
+pub use cluster::Cluster;
+pub use controller::{Controller, ControllerBuilder};
+pub use kube_proxy::{KubeProxy, KubeRequest};
+pub use moto::{AwsCall, Moto, MotoAccount};
+pub use namespace::Namespace;
+pub use peers::{ArgoCd, GitRepo, Terraform};
+pub use tools::{Output, repository_root, run_tool, tool_path};
+pub use wait::{PATIENCE, eventually, eventually_within};
+
+/// The region that the controller and moto use unless told otherwise.
+pub const REGION: &str = "us-west-2";
