@@ -66,7 +66,7 @@ reconcile:
   # Kinds to manage. Empty means all.
   resources: []
 
-# Seconds between looks at unfinished jobs.
+# Seconds between polls of unfinished jobs.
 jobPollSeconds: 10
 # How long to search for a job whose submission had an unclear result.
 submitSettleSeconds: 300

@@ -9,7 +9,8 @@ use ack_batch_api::conditions::{
 };
 use ack_batch_api::status::Status;
 use ack_batch_api::{GROUP, Kind, StringMap, names};
-use ack_batch_runtime::{Editor, Key, Next, Object, Place, Reconciler, Turn};
+use ack_batch_runtime::EventType::Warning;
+use ack_batch_runtime::{Key, Object, ObjectWriter, Place, ReconcileContext, Reconciler, Requeue};
 use serde_json::{Value, json};
 
 use crate::find::find;
@@ -21,39 +22,39 @@ const LONGEST_BACKOFF: Duration = Duration::from_mins(1);
 pub(crate) struct AdoptedResources(pub Arc<Adopter>);
 
 impl Reconciler for AdoptedResources {
-    async fn reconcile(&self, key: &Key, turn: &mut Turn) -> Next {
+    async fn reconcile(&self, key: &Key, context: &mut ReconcileContext) -> Requeue {
         let Some(object) = self.0.cluster.adopted_resources.get(key) else {
-            return Next::Never;
+            return Requeue::Never;
         };
-        turn.seen = object.version;
+        context.seen = object.version;
         let (spec, before) = (object.spec(), object.status().unwrap_or_default());
         let target = &spec["kubernetes"];
         let name = target["kind"].as_str().unwrap_or_default();
         let kind = match self.crossplane_home(target["group"].as_str().unwrap_or_default()) {
             Some(_) => crossplane::kind(name),
             None if target["group"] == GROUP => name.parse(),
-            None => return Next::Never,
+            None => return Requeue::Never,
         };
         let anothers = kind.as_ref().is_ok_and(|kind| !self.0.kinds.contains(kind));
         if anothers || object.deleting {
-            return Next::Never;
+            return Requeue::Never;
         }
         let (all, next) = match before
             .condition(ADOPTED)
             .filter(|adopted| adopted.is_true())
         {
-            Some(adopted) => (afterwards(&before, adopted, &spec), Next::Never),
-            None => match Box::pin(self.adopt(&object, kind, turn)).await {
-                Ok(Some((done, advisory))) => (succeeded(&done, advisory.as_ref()), Next::Never),
-                Ok(None) => return Next::Never,
+            Some(adopted) => (afterwards(&before, adopted, &spec), Requeue::Never),
+            None => match Box::pin(self.adopt(&object, kind, context)).await {
+                Ok(Some((done, advisory))) => (succeeded(&done, advisory.as_ref()), Requeue::Never),
+                Ok(None) => return Requeue::Never,
                 Err(problem) => {
-                    turn.failed = !is_terminal(problem.reason);
-                    turn.met(problem.reason);
+                    context.failed = !is_terminal(problem.reason);
+                    context.set_problem(problem.reason);
                     failed(&problem)
                 }
             },
         };
-        self.report(object, &before, all, turn)
+        self.report(object, &before, all, context)
             .await
             .unwrap_or(next)
     }
@@ -71,7 +72,7 @@ impl AdoptedResources {
         &self,
         object: &Object,
         kind: Result<Kind, String>,
-        turn: &mut Turn,
+        context: &mut ReconcileContext,
     ) -> Result<Option<(Note, Option<Note>)>, Note> {
         let kind = kind.map_err(|problem| Reason::UnknownKind.because(problem + "."))?;
         let spec: AdoptedResourceSpec = object.spec_as().map_err(|error| {
@@ -90,15 +91,15 @@ impl AdoptedResources {
         let aws = self
             .0
             .aws
-            .session(&place.region, place.role.as_deref(), turn.lane())
+            .session(&place.region, place.role.as_deref(), context.lane())
             .map_err(|error| error.note())?;
         let found = find(&aws, &request).await?;
 
         let _lock = self.0.cluster.lock(kind, &place, &found.resource.key).await;
-        if turn.begin_writing().await.is_err() {
+        if context.begin_writing().await.is_err() {
             return Ok(None);
         }
-        // The wait for a turn can be long, and the request may have been withdrawn meanwhile.
+        // The wait for a write permit can be long, and the request may have been withdrawn meanwhile.
         if self
             .0
             .cluster
@@ -162,16 +163,16 @@ impl AdoptedResources {
         object: Arc<Object>,
         before: &Status,
         mut all: Vec<Condition>,
-        turn: &mut Turn,
-    ) -> Option<Next> {
+        context: &mut ReconcileContext,
+    ) -> Option<Requeue> {
         conditions::stamp(&mut all, &before.conditions, jiff::Timestamp::now());
         if all == before.conditions {
             return None;
         }
         let cluster = &self.0.cluster;
-        let mut editor = Editor::new(cluster, &cluster.adopted_resources, object);
-        if !editor.report(&json!({"conditions": all}), turn).await {
-            return Some(Next::Backoff(LONGEST_BACKOFF));
+        let mut writer = ObjectWriter::new(cluster, &cluster.adopted_resources, object);
+        if !writer.report(&json!({"conditions": all}), context).await {
+            return Some(Requeue::Backoff(LONGEST_BACKOFF));
         }
         for new in all.iter().filter(|c| {
             before
@@ -180,7 +181,7 @@ impl AdoptedResources {
         }) {
             match new.r#type.as_str() {
                 TERMINAL | RECOVERABLE | ADVISORY => {
-                    editor.announce(true, &new.reason, &new.message);
+                    writer.event(Warning, &new.reason, &new.message);
                 }
                 ADOPTED if new.is_true() => tracing::info!("{}", new.message),
                 _ => {}
@@ -220,7 +221,7 @@ fn is_terminal(reason: Reason) -> bool {
     )
 }
 
-fn failed(problem: &Note) -> (Vec<Condition>, Next) {
+fn failed(problem: &Note) -> (Vec<Condition>, Requeue) {
     use Reason::{
         AWSRefused, AccountMismatch, AlreadyOwned, AmbiguousName, NamespaceForbidden,
         TargetNameTaken,
@@ -252,9 +253,9 @@ fn failed(problem: &Note) -> (Vec<Condition>, Next) {
     (
         all,
         if terminal {
-            Next::Every(LONGEST_BACKOFF * 5)
+            Requeue::Every(LONGEST_BACKOFF * 5)
         } else {
-            Next::Backoff(LONGEST_BACKOFF)
+            Requeue::Backoff(LONGEST_BACKOFF)
         },
     )
 }

@@ -3,7 +3,7 @@
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::crossplane::{self, EXTERNAL_NAME, PROVIDER_CONFIG, Parameters};
 use ack_batch_api::{Kind, StringMap};
-use ack_batch_runtime::{Editor, Key, Object, Place, WriteError};
+use ack_batch_runtime::{Key, Object, ObjectWriter, Place, WriteError};
 use serde_json::{Value, json};
 
 use crate::find::Found;
@@ -124,8 +124,8 @@ impl Adopter {
                  Choose another name in spec.kubernetes.metadata."
             )));
         }
-        let mut editor = Editor::new(&self.cluster, cache, target);
-        editor
+        let mut writer = ObjectWriter::new(&self.cluster, cache, target);
+        writer
             .release_fields()
             .await
             .map_err(|error| error.note())?;

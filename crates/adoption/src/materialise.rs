@@ -9,7 +9,7 @@ use ack_batch_api::annotations::{
 use ack_batch_api::conditions::{Note, READY, Reason, list};
 use ack_batch_api::{Kind, StringMap};
 use ack_batch_aws::{Observed, missing_fields, tags};
-use ack_batch_runtime::{Cache, Editor, Key, Object, Place, WriteError};
+use ack_batch_runtime::{Cache, Key, Object, ObjectWriter, Place, WriteError};
 use serde_json::{Value, json};
 
 use crate::Adopter;
@@ -121,12 +121,12 @@ impl Adopter {
                 Err(error) => return Err(kubernetes_error(error)),
             }
         };
-        let mut editor = Editor::new(&self.cluster, cache, target);
-        editor
+        let mut writer = ObjectWriter::new(&self.cluster, cache, target);
+        writer
             .ignore_pruned(&pruned)
             .await
             .map_err(|error| error.note())?;
-        editor
+        writer
             .release_fields()
             .await
             .map_err(|error| error.note())?;
@@ -252,9 +252,9 @@ impl Adopter {
         let mut finalizers = existing.finalizers.clone();
         finalizers
             .extend(Some(kind.finalizer()).filter(|ours| !existing.finalizers.contains(ours)));
-        let mut editor = Editor::new(&self.cluster, self.cluster.objects(kind), existing);
+        let mut writer = ObjectWriter::new(&self.cluster, self.cluster.objects(kind), existing);
         let patch = json!({"metadata": {"annotations": annotations, "labels": labels, "finalizers": finalizers}});
-        editor.patch(patch).await.map_err(kubernetes_error)?;
-        unbound.map_or(Ok(editor.object().clone()), Err)
+        writer.patch(patch).await.map_err(kubernetes_error)?;
+        unbound.map_or(Ok(writer.object().clone()), Err)
     }
 }

@@ -151,7 +151,7 @@ impl Reason {
     }
 
     /// Whether the very next try may well succeed, though nobody has done anything.
-    pub fn is_passing(self) -> bool {
+    pub fn is_transient(self) -> bool {
         matches!(
             self,
             Self::Throttled | Self::AWSUnavailable | Self::KubernetesError

@@ -2,11 +2,11 @@
 
 use std::ops::{Index, IndexMut};
 
-/// Each lane has its own line for a look, for a place among the writers, and for the rate limit.
+/// Each lane has its own line for a reconcile, for a place among the writers, and for the rate limit.
 /// The more pressing sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lane {
-    /// Somebody is waiting: an edit, a deletion, or the look that confirms a write.
+    /// Somebody is waiting: an edit, a deletion, or the reconcile that confirms a write.
     Edit,
     /// Objects that are new or can go ahead at last, which often come by the thousand.
     New,

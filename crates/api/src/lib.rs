@@ -4,6 +4,7 @@ pub mod adopted_resource;
 pub mod adoption_set;
 pub mod annotations;
 pub mod arn;
+mod compat;
 pub mod conditions;
 pub mod crd;
 pub mod crossplane;

@@ -4,6 +4,7 @@
 //! reconciler and the command line treat every kind alike.
 
 mod client;
+mod compat;
 mod convert;
 pub mod diff;
 mod kinds;

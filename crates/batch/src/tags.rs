@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::Observed;
 use crate::client::{Error, Session, call};
-use crate::diff::{Change, Memory, Path};
+use crate::diff::{Change, FieldOwnership, Path};
 
 /// Names the object that may write to the resource.
 pub const OWNER: &str = "batch.services.k8s.aws/owner";
@@ -58,15 +58,15 @@ pub fn in_spec(spec: &Value) -> StringMap {
 }
 
 /// How the tags in AWS differ from the spec's. Only a key that the spec once held is removed.
-pub fn changes(observed: &Observed, spec: &Value, memory: &Memory) -> Vec<Change> {
+pub fn changes(observed: &Observed, spec: &Value, ownership: &FieldOwnership) -> Vec<Change> {
     let tags = Path::default().field("tags");
-    if memory.ignores(&tags) {
+    if ownership.ignores(&tags) {
         return Vec::new();
     }
     let desired = in_spec(spec);
     let dropped = observed.tags.iter().filter(|(key, value)| {
         !desired.contains_key(*key)
-            && memory.owned_exactly(&tags.field(key))
+            && ownership.owned_exactly(&tags.field(key))
             && !is_from_aws(key, value, &observed.arn)
     });
     let keys = desired.keys().chain(dropped.map(|(key, _)| key));
@@ -76,7 +76,7 @@ pub fn changes(observed: &Observed, spec: &Value, memory: &Memory) -> Vec<Change
         from: value(&observed.tags, key),
         to: value(&desired, key),
     })
-    .filter(|change| change.from != change.to && !memory.ignores(&change.path))
+    .filter(|change| change.from != change.to && !ownership.ignores(&change.path))
     .collect()
 }
 
@@ -135,7 +135,7 @@ mod tests {
         };
         let owned = ["tags.team", "tags.old.key"].map(str::to_owned);
         let spec = json!({"tags": {"team": "b"}});
-        let (set, removed) = split(&changes(&observed, &spec, &Memory::new(&owned, [])));
+        let (set, removed) = split(&changes(&observed, &spec, &FieldOwnership::new(&owned, [])));
         assert_eq!(json!(set), json!({"team": "b"}));
         assert_eq!(removed, ["old.key"]);
     }

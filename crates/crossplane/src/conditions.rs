@@ -86,7 +86,7 @@ fn has_given_up(native: &Native) -> bool {
 }
 
 /// What is wrong with the native Job, if anything is.
-pub(crate) fn trouble(native: &Native, report: &Report) -> Option<Note> {
+pub(crate) fn error_of(native: &Native, report: &Report) -> Option<Note> {
     use Reason::{Deleting, NotAllowed, NotFound, Paused, Submitted, Submitting, Updating};
     let synced = native.status.condition(SYNCED)?;
     let reason = Reason::ALL

@@ -1,27 +1,29 @@
 //! Crossplane's Batch Job API, as a front for the native Job.
 //!
 //! Nothing here writes to AWS. Each cluster-scoped Job, the front, has a native Job that submits,
-//! polls, tags and terminates. The front reads AWS only when that has news, for the detail that a
+//! polls, tags and terminates. The front reads AWS only when that has changed, for the detail that a
 //! native status leaves out.
 
 mod conditions;
+mod dependents;
 mod native;
-mod pass;
 mod policies;
+mod reconcile;
 mod record;
 mod references;
 mod secrets;
-mod waits;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use ack_batch_api::{Kind, Lane};
 use ack_batch_aws::Aws;
-use ack_batch_runtime::{Cluster, Key, Next, Object, Queue, Reconciler, Turn, Workers};
+use ack_batch_runtime::{
+    Cluster, Key, Object, Queue, ReconcileContext, Reconciler, Requeue, Workers,
+};
 
-use crate::pass::Pass;
-use crate::waits::Waits;
+use crate::dependents::Dependents;
+use crate::reconcile::Reconcile;
 
 struct Fronts {
     cluster: Arc<Cluster>,
@@ -29,7 +31,7 @@ struct Fronts {
     /// The namespace of the native Jobs.
     home: String,
     resync: Duration,
-    waits: Arc<Waits>,
+    dependents: Arc<Dependents>,
 }
 
 /// Starts the reconciler, if the cluster's scope has a namespace for it.
@@ -38,10 +40,10 @@ pub fn start(workers: &mut Workers, cluster: &Arc<Cluster>, aws: &Arc<Aws>, resy
         return;
     };
     let queue = Arc::new(Queue::default());
-    let (natives, woken, namespace) = (cluster.objects(Kind::Job), queue.clone(), home.clone());
+    let (natives, fronts, namespace) = (cluster.objects(Kind::Job), queue.clone(), home.clone());
     let wake = move |job: &Object, lane| {
         if let Some(front) = native::front_of(job).filter(|_| job.key.namespace() == namespace) {
-            woken.poke(&Key::new("", front), lane);
+            fronts.enqueue(&Key::new("", front), lane);
         }
     };
     let on_change = wake.clone();
@@ -57,7 +59,7 @@ pub fn start(workers: &mut Workers, cluster: &Arc<Cluster>, aws: &Arc<Aws>, resy
     let fronts = Fronts {
         cluster: cluster.clone(),
         aws: aws.clone(),
-        waits: Waits::listening_to(cluster, &queue),
+        dependents: Dependents::listening_to(cluster, &queue),
         home,
         resync,
     };
@@ -65,12 +67,12 @@ pub fn start(workers: &mut Workers, cluster: &Arc<Cluster>, aws: &Arc<Aws>, resy
 }
 
 impl Reconciler for Fronts {
-    async fn reconcile(&self, key: &Key, turn: &mut Turn) -> Next {
-        self.waits.remove(key);
+    async fn reconcile(&self, key: &Key, context: &mut ReconcileContext) -> Requeue {
+        self.dependents.remove(key);
         let front = self.cluster.crossplane_jobs.get(key);
-        match front.filter(|front| !pass::is_released(front)) {
-            Some(front) => Box::pin(Pass::new(self, front, turn).run()).await,
-            None => Box::pin(self.release_stray(key, turn)).await,
+        match front.filter(|front| !reconcile::is_released(front)) {
+            Some(front) => Box::pin(Reconcile::new(self, front, context).run()).await,
+            None => Box::pin(self.release_stray(key, context)).await,
         }
     }
 }

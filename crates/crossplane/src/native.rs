@@ -104,13 +104,13 @@ impl Native {
 }
 
 /// What a native Job should be. A null label or annotation should be absent.
-pub(crate) struct Wish {
+pub(crate) struct DesiredJob {
     labels: Map<String, Value>,
     annotations: Map<String, Value>,
     pub spec: Value,
 }
 
-impl Wish {
+impl DesiredJob {
     /// One that may not submit, and that leaves its job alone when it is deleted.
     pub fn new(
         front: &Object,
@@ -132,22 +132,22 @@ impl Wish {
         let config = crossplane::provider_labels(spec.provider_config()).remove(PROVIDER_CONFIG);
         labels.insert(PROVIDER_CONFIG.to_owned(), json!(config));
 
-        let mut wish = Self {
+        let mut desired = Self {
             labels,
             annotations: Map::new(),
             // An adopted Job whose spec is empty would fill it, and so come to own the job's tags.
             spec: json!({"tags": spec.for_provider.tags.clone().unwrap_or_default()}),
         };
-        wish.annotate(FRONT, front.key.name());
-        wish.annotate(REGION, region);
-        wish.annotate(DELETION_POLICY, "retain");
-        wish.annotate(
+        desired.annotate(FRONT, front.key.name());
+        desired.annotate(REGION, region);
+        desired.annotate(DELETION_POLICY, "retain");
+        desired.annotate(
             MANAGEMENT_POLICIES,
             if policies.update { "Update" } else { "" },
         );
-        wish.annotate(READ_ONLY, policies.only_observes().then_some("true"));
-        wish.annotate(PAUSED, Value::Null);
-        wish
+        desired.annotate(READ_ONLY, policies.only_observes().then_some("true"));
+        desired.annotate(PAUSED, Value::Null);
+        desired
     }
 
     fn annotate(&mut self, key: &str, value: impl Into<Value>) {

@@ -4,7 +4,7 @@
 use ack_batch_api::crossplane::{Dependency, FIXED_FIELDS, Parameters};
 use ack_batch_api::{StringMap, names};
 use ack_batch_aws::Observed;
-use ack_batch_aws::diff::{Memory, compare};
+use ack_batch_aws::diff::{FieldOwnership, compare};
 use ack_batch_runtime::Object;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -74,7 +74,11 @@ impl Record {
         let mut agreed = parameters.to_native();
         agreed.retain(|field, value| match job {
             Some(job) => {
-                let diff = compare(&job.spec, &json!({field: value}), &Memory::default());
+                let diff = compare(
+                    &job.spec,
+                    &json!({field: value}),
+                    &FieldOwnership::default(),
+                );
                 diff.changes.is_empty()
             }
             // Nothing is known that could contradict the spec.

@@ -75,7 +75,7 @@ impl Fronts {
         for slot in &mut slots {
             self.fill(front, slot, place)?;
         }
-        self.waits.remove(&front.key);
+        self.dependents.remove(&front.key);
         Ok(all)
     }
 
@@ -100,7 +100,7 @@ impl Fronts {
         let selector = slot.selector.filter(|_| always || slot.reference.is_none());
         let reference = slot.reference.as_ref().filter(|_| selector.is_none());
         let name = reference.map(|reference| reference.name.as_str());
-        self.waits.add(&front.key, kind, name);
+        self.dependents.add(&front.key, kind, name);
         let (target, policy, absence) = match (selector, reference) {
             (Some(selector), _) => (
                 select(cache, namespace, front, selector),

@@ -10,7 +10,7 @@ use tokio::sync::{Notify, watch};
 
 use crate::{Key, Object, claims};
 
-/// Hears of each change, as the object before and after it.
+/// Is called for each change, with the object before and after it.
 type Listener = Box<dyn Fn(Option<&Object>, Option<&Object>) + Send + Sync>;
 
 /// The objects of one kind, as the watch and this controller's own writes have shown them.
@@ -167,7 +167,7 @@ impl Cache {
                 .insert(new.key.clone(), (new.clone(), resource));
             old
         };
-        self.announce(old.as_deref(), Some(new));
+        self.notify(old.as_deref(), Some(new));
     }
 
     pub(crate) fn deleted(&self, gone: &Object) {
@@ -180,7 +180,7 @@ impl Cache {
             same.then(|| contents.remove(&gone.key)).flatten()
         };
         if old.is_some() {
-            self.announce(old.as_deref(), None);
+            self.notify(old.as_deref(), None);
         }
     }
 
@@ -195,7 +195,7 @@ impl Cache {
         }
     }
 
-    fn announce(&self, old: Option<&Object>, new: Option<&Object>) {
+    fn notify(&self, old: Option<&Object>, new: Option<&Object>) {
         for listener in self.listeners.read().iter() {
             listener(old, new);
         }

@@ -10,7 +10,7 @@ use kube::runtime::watcher::Config;
 use crate::cache::{Cache, Load};
 use crate::events::Events;
 use crate::locks::Locks;
-use crate::wire::Wire;
+use crate::raw_object::RawObject;
 use crate::{Metrics, Tenancy, TenancyOptions, watch};
 
 /// Which objects this controller sees.
@@ -155,7 +155,7 @@ impl Cluster {
     /// One request, which fails fast where the watches would retry for ever.
     async fn check_connection(&self) -> Result<(), StartError> {
         let namespaces =
-            Api::<Wire>::all_with(self.client.clone(), &self.tenancy.namespaces.resource);
+            Api::<RawObject>::all_with(self.client.clone(), &self.tenancy.namespaces.resource);
         let params = ListParams::default().labels(&self.scope.selector).limit(1);
         match tokio::time::timeout(Duration::from_secs(30), namespaces.list(&params)).await {
             Ok(Err(kube::Error::Api(status))) if status.code == 400 => {

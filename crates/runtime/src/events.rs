@@ -8,6 +8,7 @@ use k8s_openapi::api::core::v1::ObjectReference;
 use k8s_openapi::api::events::v1::Event;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use kube::api::{ApiResource, ObjectMeta, PostParams};
+use kube::runtime::events::EventType;
 use kube::{Api, Client};
 use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
@@ -39,11 +40,12 @@ impl Events {
         &self,
         resource: &ApiResource,
         object: &Object,
-        warning: bool,
+        r#type: EventType,
         reason: &str,
         message: &str,
     ) {
         let note = shorten(message, LONGEST_NOTE);
+        let warning = r#type == EventType::Warning;
         if warning {
             tracing::warn!(reason, "{note}");
         } else {

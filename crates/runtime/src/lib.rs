@@ -6,32 +6,36 @@
 mod cache;
 mod claims;
 mod cluster;
-mod editor;
+mod compat;
+mod context;
 mod events;
-mod freshness;
 pub mod lease;
+mod live_checks;
 mod locks;
 mod metrics;
 mod object;
 mod queue;
+mod raw_object;
 pub mod server;
 mod summary;
 mod tenancy;
-mod turn;
 mod watch;
-mod wire;
 mod worker;
+mod writer;
 
 pub use cache::Cache;
 pub use claims::Claim;
 pub use cluster::{Cluster, Scope, StartError};
-pub use editor::{Editor, WriteError};
+#[expect(deprecated, reason = "these are the released names")]
+pub use compat::{Editor, Next, Turn};
+pub use context::{ReconcileContext, ShuttingDown};
+pub use kube::runtime::events::EventType;
 pub use metrics::Metrics;
 pub use object::{Key, Object};
-pub use queue::{Next, Queue};
+pub use queue::{Queue, Requeue};
 pub use tenancy::{Place, Tenancy, TenancyOptions};
-pub use turn::{ShuttingDown, Turn};
 pub use worker::{Reconciler, Workers};
+pub use writer::{ObjectWriter, WriteError};
 
 /// The name under which this controller owns fields and reports events.
 pub const MANAGER: &str = "ack-batch";

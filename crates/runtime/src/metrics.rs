@@ -38,10 +38,14 @@ impl Default for Metrics {
 impl Metrics {
     pub fn register(&self, registry: &mut Registry) {
         let registry = registry.sub_registry_with_prefix("ack_batch");
-        registry.register("reconciles", "Looks at an object", self.reconciles.clone());
+        registry.register(
+            "reconciles",
+            "Reconciles of an object",
+            self.reconciles.clone(),
+        );
         registry.register(
             "reconcile_duration_seconds",
-            "How long looks took",
+            "How long reconciles took",
             self.durations.clone(),
         );
         registry.register("objects", "Objects by condition", self.objects.clone());

@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::raw_object::{Parts, RawObject};
 use crate::summary::Summary;
-use crate::wire::{Parts, Wire};
 
 /// An object's namespace and name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -84,7 +84,7 @@ impl Object {
         self.status.as_deref().map_or("{}", RawValue::get)
     }
 
-    /// Whether a reconciler has to look again. A status that was only rewritten is no reason.
+    /// Whether a reconciler has to run again. A status that was only rewritten is no reason.
     pub fn needs_attention_after(&self, old: &Self) -> bool {
         self.uid != old.uid
             || self.generation != old.generation
@@ -97,13 +97,13 @@ impl Object {
     }
 }
 
-impl From<Wire> for Object {
-    fn from(wire: Wire) -> Self {
+impl From<RawObject> for Object {
+    fn from(raw: RawObject) -> Self {
         let Parts {
             mut metadata,
             spec,
             status,
-        } = wire.parts;
+        } = raw.parts;
         let mut annotations = metadata.annotations.take().unwrap_or_default();
         let applied = annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
         if applied.is_some() && annotations.is_empty() {

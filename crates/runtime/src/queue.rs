@@ -1,4 +1,4 @@
-//! The objects that are due for a look, in a line for each lane.
+//! The objects that are due for a reconcile, in a line for each lane.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::time::Duration;
@@ -12,14 +12,14 @@ use tokio_util::sync::CancellationToken;
 use crate::Key;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
-/// How many times a write is looked after as promptly as an edit.
-const PROMPT_LOOKS: u32 = 4;
-/// How many passing failures an object may have before it loses its lane.
+/// How many times a write is read back as promptly as an edit.
+const PROMPT_RECONCILES: u32 = 4;
+/// How many transient failures an object may have before it loses its lane.
 const SECOND_CHANCES: u32 = 2;
 
-/// When to look at an object again, unless it changes first.
+/// When to reconcile an object again, unless it changes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Next {
+pub enum Requeue {
     Never,
     /// To go on with work that had to be put off.
     After(Duration),
@@ -31,24 +31,24 @@ pub enum Next {
     Backoff(Duration),
 }
 
-/// How a look begins.
+/// How a reconcile begins.
 pub(crate) struct Start {
     pub key: Key,
-    /// Nothing has asked for the look but the clock.
+    /// Nothing has asked for the reconcile but the clock.
     pub on_timer: bool,
-    /// Fires when a look in a more pressing lane is asked for.
-    pub overtaken: CancellationToken,
+    /// Fires when a reconcile in a more pressing lane is asked for.
+    pub preempted: CancellationToken,
 }
 
-/// How a look ended.
+/// How a reconcile ended.
 #[derive(Clone, Copy)]
-pub(crate) struct Ending {
+pub(crate) struct Completion {
     pub lane: Lane,
-    /// The look took account of everything up to this version, its own writes included.
+    /// The reconcile took account of everything up to this version, its own writes included.
     pub seen: u64,
     pub failed: bool,
     pub stuck: bool,
-    pub next: Next,
+    pub next: Requeue,
 }
 
 pub struct Queue {
@@ -78,7 +78,7 @@ enum Stage {
     Idle,
     Due(Instant, Lane),
     Waiting(Lane),
-    /// With the newest version that has been announced since the look began, and the most
+    /// With the newest version that has been announced since the reconcile began, and the most
     /// pressing lane that was asked for.
     Running(Option<(u64, Lane)>),
 }
@@ -94,19 +94,19 @@ impl Default for Queue {
 }
 
 impl Queue {
-    /// Asks for a look because the object is now at `version`.
+    /// Asks for a reconcile because the object is now at `version`.
     pub(crate) fn changed(&self, key: &Key, version: u64, lane: Lane) {
         self.state.lock().push(key, lane, version);
         self.wake.notify_one();
     }
 
-    /// Asks for a look because something else that matters to the object has changed.
-    pub fn poke(&self, key: &Key, lane: Lane) {
+    /// Asks for a reconcile because something else that matters to the object has changed.
+    pub fn enqueue(&self, key: &Key, lane: Lane) {
         self.changed(key, u64::MAX, lane);
     }
 
     /// Puts the objects whose time has come in their lines, and says when the next one's comes.
-    pub(crate) fn line_up(&self) -> Option<Instant> {
+    pub(crate) fn promote_due(&self) -> Option<Instant> {
         let mut state = self.state.lock();
         let now = Instant::now();
         while state.timers.first()?.0 <= now {
@@ -130,13 +130,13 @@ impl Queue {
             if let Some(entry) = state.entries.get_mut(&key)
                 && entry.stage == Stage::Waiting(lane)
             {
-                let overtaken = CancellationToken::new();
+                let preempted = CancellationToken::new();
                 entry.stage = Stage::Running(None);
-                entry.running = Some((lane, overtaken.clone()));
+                entry.running = Some((lane, preempted.clone()));
                 return Some(Start {
                     key,
                     on_timer: !entry.asked_for,
-                    overtaken,
+                    preempted,
                 });
             }
         }
@@ -146,18 +146,18 @@ impl Queue {
         !self.state.lock().lines[lane].is_empty()
     }
 
-    pub(crate) fn finish(&self, key: &Key, ending: Ending) {
+    pub(crate) fn finish(&self, key: &Key, completion: Completion) {
         let mut state = self.state.lock();
         let entry = state.entries.remove(key).unwrap_or_default();
         if let Stage::Running(Some((announced, lane))) = entry.stage
-            && announced > ending.seen
+            && announced > completion.seen
         {
             state.push(key, lane, 0);
-        } else if let Some(at) = self.due(ending.next, entry.backoffs) {
+        } else if let Some(at) = self.due(completion.next, entry.backoffs) {
             let entry = Entry {
-                stage: Stage::Due(at, ending.next_lane(entry.backoffs)),
-                backoffs: match ending.next {
-                    Next::Backoff(_) => entry.backoffs + 1,
+                stage: Stage::Due(at, completion.next_lane(entry.backoffs)),
+                backoffs: match completion.next {
+                    Requeue::Backoff(_) => entry.backoffs + 1,
                     _ => 0,
                 },
                 ..Entry::default()
@@ -168,18 +168,18 @@ impl Queue {
         self.wake.notify_one();
     }
 
-    fn due(&self, next: Next, backoffs: u32) -> Option<Instant> {
+    fn due(&self, next: Requeue, backoffs: u32) -> Option<Instant> {
         let now = Instant::now();
         let wait = match next {
-            Next::Never => return None,
-            Next::After(wait) | Next::Again(wait) => wait,
-            Next::Every(period) => {
+            Requeue::Never => return None,
+            Requeue::After(wait) | Requeue::Again(wait) => wait,
+            Requeue::Every(period) => {
                 let beats = (now - self.epoch).as_nanos() / period.as_nanos().max(1);
                 return self
                     .epoch
                     .checked_add(period.saturating_mul(u32::try_from(beats + 1).ok()?));
             }
-            Next::Backoff(longest) => {
+            Requeue::Backoff(longest) => {
                 let wait = FIRST_BACKOFF
                     .saturating_mul(1 << backoffs.min(20))
                     .min(longest);
@@ -190,20 +190,22 @@ impl Queue {
     }
 }
 
-impl Ending {
+impl Completion {
     fn next_lane(self, backoffs: u32) -> Lane {
         match (self.next, self.lane) {
             _ if self.stuck => Lane::Retry,
-            (Next::Again(_), _) => Lane::Routine,
-            (Next::Backoff(_), Lane::Edit | Lane::New)
+            (Requeue::Again(_), _) => Lane::Routine,
+            (Requeue::Backoff(_), Lane::Edit | Lane::New)
                 if self.failed && backoffs < SECOND_CHANCES =>
             {
                 self.lane
             }
             _ if self.failed => Lane::Retry,
-            (Next::After(_), Lane::Edit | Lane::New) => self.lane,
+            (Requeue::After(_), Lane::Edit | Lane::New) => self.lane,
             // What is begun is finished first, even in a backlog.
-            (Next::Backoff(_), Lane::Edit | Lane::New) if backoffs < PROMPT_LOOKS => Lane::Edit,
+            (Requeue::Backoff(_), Lane::Edit | Lane::New) if backoffs < PROMPT_RECONCILES => {
+                Lane::Edit
+            }
             _ => Lane::Routine,
         }
     }
@@ -213,8 +215,8 @@ impl State {
     fn push(&mut self, key: &Key, lane: Lane, version: u64) {
         let entry = self.entries.entry(key.clone()).or_default();
         entry.asked_for = true;
-        if let Some((_, overtaken)) = entry.running.take_if(|(running, _)| lane < *running) {
-            overtaken.cancel();
+        if let Some((_, preempted)) = entry.running.take_if(|(running, _)| lane < *running) {
+            preempted.cancel();
         }
         match entry.stage {
             Stage::Running(asked) => {
@@ -238,14 +240,14 @@ impl State {
 mod tests {
     use super::*;
 
-    const SOON: Next = Next::Backoff(Duration::ZERO);
+    const SOON: Requeue = Requeue::Backoff(Duration::ZERO);
 
     fn key(name: &str) -> Key {
         Key::new("ns", name)
     }
 
-    fn ending(lane: Lane, next: Next) -> Ending {
-        Ending {
+    fn completion(lane: Lane, next: Requeue) -> Completion {
+        Completion {
             lane,
             seen: 5,
             failed: false,
@@ -256,7 +258,7 @@ mod tests {
 
     /// The lane in which the one object of a queue is due now.
     fn lane_taken(queue: &Queue) -> Option<Lane> {
-        queue.line_up();
+        queue.promote_due();
         let mut lanes = Lane::ALL.into_iter();
         lanes.find(|lane| queue.take(*lane).is_some())
     }
@@ -264,24 +266,24 @@ mod tests {
     #[test]
     fn an_edit_leaves_the_backlog_and_is_handed_out_once() {
         let queue = Queue::default();
-        queue.poke(&key("a"), Lane::New);
-        queue.poke(&key("b"), Lane::New);
+        queue.enqueue(&key("a"), Lane::New);
+        queue.enqueue(&key("b"), Lane::New);
         queue.changed(&key("b"), 1, Lane::Edit);
-        queue.poke(&key("b"), Lane::Routine);
+        queue.enqueue(&key("b"), Lane::Routine);
         assert_eq!(queue.take(Lane::Edit).unwrap().key, key("b"));
         assert_eq!(queue.take(Lane::New).unwrap().key, key("a"));
         assert_eq!(lane_taken(&queue), None);
     }
 
     #[test]
-    fn only_a_change_that_the_look_did_not_see_brings_another() {
+    fn only_a_change_that_the_reconcile_did_not_see_brings_another() {
         let queue = Queue::default();
         for (announced, again) in [(5, None), (6, Some(Lane::Edit))] {
-            queue.poke(&key("a"), Lane::Routine);
+            queue.enqueue(&key("a"), Lane::Routine);
             assert_eq!(lane_taken(&queue), Some(Lane::Routine));
             queue.changed(&key("a"), announced, Lane::Edit);
             assert_eq!(lane_taken(&queue), None);
-            queue.finish(&key("a"), ending(Lane::Routine, Next::Never));
+            queue.finish(&key("a"), completion(Lane::Routine, Requeue::Never));
             assert_eq!(lane_taken(&queue), again);
         }
     }
@@ -289,10 +291,10 @@ mod tests {
     #[test]
     fn a_write_is_confirmed_promptly_until_aws_proves_slow() {
         let queue = Queue::default();
-        queue.poke(&key("a"), Lane::New);
+        queue.enqueue(&key("a"), Lane::New);
         let lanes: Vec<_> = (0..6)
             .filter_map(|_| {
-                lane_taken(&queue).inspect(|&lane| queue.finish(&key("a"), ending(lane, SOON)))
+                lane_taken(&queue).inspect(|&lane| queue.finish(&key("a"), completion(lane, SOON)))
             })
             .collect();
         let (first, prompt, slow) = ([Lane::New], [Lane::Edit; 4], [Lane::Routine]);
@@ -300,8 +302,11 @@ mod tests {
     }
 
     #[test]
-    fn trouble_moves_an_object_aside_until_it_is_over() {
-        let (later, again) = (Next::After(Duration::ZERO), Next::Again(Duration::ZERO));
+    fn a_failure_moves_an_object_aside_until_it_is_over() {
+        let (later, again) = (
+            Requeue::After(Duration::ZERO),
+            Requeue::Again(Duration::ZERO),
+        );
         for (lane, next, stuck, expected) in [
             (Lane::Edit, SOON, true, Lane::Retry),
             (Lane::Routine, later, true, Lane::Retry),
@@ -310,52 +315,52 @@ mod tests {
             (Lane::New, later, false, Lane::New),
             (Lane::Edit, again, false, Lane::Routine),
         ] {
-            let ending = Ending {
+            let completion = Completion {
                 stuck,
-                ..ending(lane, next)
+                ..completion(lane, next)
             };
-            assert_eq!(ending.next_lane(0), expected);
+            assert_eq!(completion.next_lane(0), expected);
         }
     }
 
     #[test]
-    fn an_edit_keeps_its_lane_through_two_passing_failures() {
-        let failure = Ending {
+    fn an_edit_keeps_its_lane_through_two_transient_failures() {
+        let failure = Completion {
             failed: true,
-            ..ending(Lane::Edit, SOON)
+            ..completion(Lane::Edit, SOON)
         };
         let lanes = [0, 1, 2].map(|earlier| failure.next_lane(earlier));
         assert_eq!(lanes, [Lane::Edit, Lane::Edit, Lane::Retry]);
     }
 
     #[test]
-    fn only_a_more_pressing_lane_overtakes_a_look() {
+    fn only_a_more_pressing_lane_preempts_a_reconcile() {
         let queue = Queue::default();
-        queue.poke(&key("a"), Lane::Routine);
-        let look = queue.take(Lane::Routine).unwrap();
-        queue.poke(&key("a"), Lane::Routine);
-        assert!(!look.overtaken.is_cancelled());
-        queue.poke(&key("a"), Lane::Edit);
-        assert!(look.overtaken.is_cancelled());
+        queue.enqueue(&key("a"), Lane::Routine);
+        let reconcile = queue.take(Lane::Routine).unwrap();
+        queue.enqueue(&key("a"), Lane::Routine);
+        assert!(!reconcile.preempted.is_cancelled());
+        queue.enqueue(&key("a"), Lane::Edit);
+        assert!(reconcile.preempted.is_cancelled());
     }
 
     #[test]
-    fn a_look_knows_whether_only_the_clock_asked_for_it() {
+    fn a_reconcile_knows_whether_only_the_clock_asked_for_it() {
         let queue = Queue::default();
-        for poked in [true, false, true] {
-            queue.line_up();
-            if poked {
-                queue.poke(&key("a"), Lane::Routine);
+        for enqueued in [true, false, true] {
+            queue.promote_due();
+            if enqueued {
+                queue.enqueue(&key("a"), Lane::Routine);
             }
-            assert_eq!(queue.take(Lane::Routine).unwrap().on_timer, !poked);
-            queue.finish(&key("a"), ending(Lane::Routine, SOON));
+            assert_eq!(queue.take(Lane::Routine).unwrap().on_timer, !enqueued);
+            queue.finish(&key("a"), completion(Lane::Routine, SOON));
         }
     }
 
     #[test]
-    fn periodic_looks_fall_on_the_same_beat() {
+    fn periodic_reconciles_fall_on_the_same_beat() {
         let queue = Queue::default();
-        let hourly = Next::Every(Duration::from_hours(1));
+        let hourly = Requeue::Every(Duration::from_hours(1));
         assert_eq!(
             queue.due(hourly, 0),
             Some(queue.epoch + Duration::from_hours(1))

@@ -23,7 +23,7 @@ pub(crate) struct Summary {
     conditions: [Option<bool>; CONDITIONS.len()],
     pub job_status: Option<&'static str>,
     observed_generation: Option<i64>,
-    pub troubled: bool,
+    pub failing: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -58,7 +58,7 @@ impl Summary {
         // A job that failed is Terminal too, but is synced, and has nothing to retry.
         let is_blocked = [TERMINAL, RECOVERABLE].map(holds).contains(&Some(true));
         Self {
-            troubled: (is_blocked && holds(SYNCED) != Some(true))
+            failing: (is_blocked && holds(SYNCED) != Some(true))
                 || holds(CROSSPLANE_SYNCED) == Some(false),
             observed_generation,
             conditions: CONDITIONS.map(holds),
@@ -72,7 +72,7 @@ impl Summary {
         all.filter_map(|(name, holds)| Some((name, holds?)))
     }
 
-    /// Whether an edit or a deletion has not been looked at yet.
+    /// Whether an edit or a deletion has not been reconciled yet.
     pub fn is_behind(self, generation: i64) -> bool {
         self.observed_generation
             .is_some_and(|seen| seen < generation)
@@ -103,17 +103,17 @@ mod tests {
     }
 
     #[test]
-    fn a_failed_job_is_not_in_trouble() {
-        assert!(with(&[RECOVERABLE], "").troubled);
-        assert!(with(&[TERMINAL], "INVALID").troubled);
-        assert!(!with(&[TERMINAL, SYNCED], "FAILED").troubled);
+    fn a_failed_job_is_not_failing() {
+        assert!(with(&[RECOVERABLE], "").failing);
+        assert!(with(&[TERMINAL], "INVALID").failing);
+        assert!(!with(&[TERMINAL, SYNCED], "FAILED").failing);
     }
 
     #[test]
-    fn a_crossplane_job_that_is_not_synced_is_in_trouble() {
+    fn a_crossplane_job_that_is_not_synced_is_failing() {
         let status = json!({"conditions": [{"type": "Synced", "status": "False"}]});
-        assert!(Summary::of(&status.to_string()).troubled);
-        assert!(!with(&["Synced"], "").troubled);
+        assert!(Summary::of(&status.to_string()).failing);
+        assert!(!with(&["Synced"], "").failing);
     }
 
     #[test]

@@ -10,7 +10,7 @@ use kube::{Api, Client};
 
 use crate::cache::{Cache, Load};
 use crate::object::Object;
-use crate::wire::Wire;
+use crate::raw_object::RawObject;
 
 const PAGE_SIZE: u32 = 200;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
@@ -36,14 +36,14 @@ struct Watch {
 }
 
 impl Watch {
-    async fn run(self, api: Api<Wire>, config: watcher::Config) {
+    async fn run(self, api: Api<RawObject>, config: watcher::Config) {
         let start = || watcher(api.clone(), config.clone()).boxed();
         let (mut events, mut listed, mut pause) = (start(), HashSet::new(), FIRST_PAUSE);
         while let Some(event) = events.next().await {
             match event {
                 Ok(Event::Init) => listed.clear(),
-                Ok(Event::InitApply(wire)) => {
-                    let object = Arc::new(Object::from(wire));
+                Ok(Event::InitApply(raw)) => {
+                    let object = Arc::new(Object::from(raw));
                     listed.insert(object.key.clone());
                     self.cache.listed(&object);
                 }
@@ -53,8 +53,8 @@ impl Watch {
                     self.report(Load::Done);
                     pause = FIRST_PAUSE;
                 }
-                Ok(Event::Apply(wire)) => self.cache.watched(&Arc::new(wire.into())),
-                Ok(Event::Delete(wire)) => self.cache.deleted(&wire.into()),
+                Ok(Event::Apply(raw)) => self.cache.watched(&Arc::new(raw.into())),
+                Ok(Event::Delete(raw)) => self.cache.deleted(&raw.into()),
                 Err(error) => {
                     if self.is_lasting(&error) {
                         // A fresh list shows when the cause is gone, which a quiet watch would not.
@@ -98,7 +98,7 @@ impl Watch {
         }
     }
 
-    /// Returns whether this is news.
+    /// Returns whether the state has changed.
     fn report(&self, load: Load) -> bool {
         let record = |loads: &mut std::collections::HashMap<_, _>| {
             loads.insert(self.namespace.clone(), load.clone()) != Some(load)

@@ -11,15 +11,15 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use crate::queue::{Ending, Start};
-use crate::turn::{Turn, Writers};
-use crate::{Cache, Cluster, Key, Next, Object, Queue};
+use crate::context::{ReconcileContext, Writers};
+use crate::queue::{Completion, Start};
+use crate::{Cache, Cluster, Key, Object, Queue, Requeue};
 
-/// In a backlog, looks start this many at a time, however slowly they end. So calls stay full.
+/// In a backlog, reconciles start this many at a time, however slowly they end. So calls stay full.
 const WAVE: usize = 100;
 
-/// Many looks are under way at once, so that their reads can share calls. Few of them write.
-fn most_looks(lane: Lane) -> usize {
+/// Many reconciles are under way at once, so that their reads can share calls. Few of them write.
+fn most_reconciles(lane: Lane) -> usize {
     match lane {
         Lane::Edit | Lane::Routine => 4 * WAVE,
         Lane::New | Lane::Retry => 2 * WAVE,
@@ -27,8 +27,12 @@ fn most_looks(lane: Lane) -> usize {
 }
 
 pub trait Reconciler: Send + Sync + 'static {
-    /// Looks at one object, which may be gone, and says when to look again.
-    fn reconcile(&self, key: &Key, turn: &mut Turn) -> impl Future<Output = Next> + Send;
+    /// Reconciles one object, which may be gone, and says when to do so again.
+    fn reconcile(
+        &self,
+        key: &Key,
+        context: &mut ReconcileContext,
+    ) -> impl Future<Output = Requeue> + Send;
 }
 
 /// Starts reconcilers, and waits for them at the end.
@@ -53,7 +57,7 @@ impl Workers {
     pub fn start(&mut self, cache: &Arc<Cache>, queue: Arc<Queue>, reconciler: impl Reconciler) {
         let changes = queue.clone();
         cache.listen(move |old, new| match (old, new) {
-            (Some(old), None) => changes.poke(&old.key, Lane::Edit),
+            (Some(old), None) => changes.enqueue(&old.key, Lane::Edit),
             (_, Some(new)) if old.is_none_or(|old| new.needs_attention_after(old)) => {
                 changes.changed(&new.key, new.version, lane_of_change(new));
             }
@@ -69,7 +73,7 @@ impl Workers {
                 .iter()
                 .filter(|object| namespace.is_none_or(|name| object.key.namespace() == name))
             {
-                revisits.poke(&object.key, lane_of_revisit(object));
+                revisits.enqueue(&object.key, lane_of_revisit(object));
             }
         };
         revisit(None);
@@ -87,7 +91,7 @@ impl Workers {
         self.running.spawn(Arc::new(worker).run());
     }
 
-    /// Returns after shutdown, when the looks that had begun to write have ended.
+    /// Returns after shutdown, when the reconciles that had begun to write have ended.
     pub async fn finished(mut self) {
         while self.running.join_next().await.is_some() {}
     }
@@ -105,7 +109,7 @@ fn lane_of_change(object: &Object) -> Lane {
 fn lane_of_revisit(object: &Object) -> Lane {
     if !object.has_status() || object.summary.is_behind(object.generation) {
         lane_of_change(object)
-    } else if object.summary.troubled {
+    } else if object.summary.failing {
         Lane::Retry
     } else {
         Lane::Routine
@@ -124,14 +128,14 @@ struct Worker<R> {
 
 impl<R: Reconciler> Worker<R> {
     async fn run(self: Arc<Self>) {
-        let (mut looks, mut running) = (JoinSet::new(), PerLane::<usize>::default());
+        let (mut reconciles, mut running) = (JoinSet::new(), PerLane::<usize>::default());
         while !self.shutdown.is_cancelled() {
-            let timer = self.queue.line_up();
+            let timer = self.queue.promote_due();
             for lane in Lane::ALL {
-                let room = most_looks(lane) - running[lane];
+                let room = most_reconciles(lane) - running[lane];
                 let due = std::iter::from_fn(|| self.queue.take(lane));
                 for start in due.take(if room < WAVE { 0 } else { room }) {
-                    looks.spawn(self.clone().look(start, lane));
+                    reconciles.spawn(self.clone().reconcile(start, lane));
                     running[lane] += 1;
                 }
             }
@@ -140,41 +144,45 @@ impl<R: Reconciler> Worker<R> {
                 () = self.shutdown.cancelled() => {}
                 () = self.queue.wake.notified() => {}
                 () = tokio::time::sleep_until(timer.unwrap_or_else(Instant::now)), if timer.is_some() => {}
-                Some(Ok(lane)) = looks.join_next() => running[lane] -= 1,
+                Some(Ok(lane)) = reconciles.join_next() => running[lane] -= 1,
             }
         }
-        while looks.join_next().await.is_some() {}
+        while reconciles.join_next().await.is_some() {}
     }
 
-    async fn look(self: Arc<Self>, start: Start, lane: Lane) -> Lane {
+    async fn reconcile(self: Arc<Self>, start: Start, lane: Lane) -> Lane {
         let (key, began) = (start.key, Instant::now());
-        let mut turn = Turn::new(self.writers.clone(), lane, start.on_timer);
-        let abandoned = turn.abandoned(start.overtaken);
+        let mut context = ReconcileContext::new(self.writers.clone(), lane, start.on_timer);
+        let abandoned = context.abandoned(start.preempted);
         let span = tracing::error_span!("reconcile", kind = self.kind, object = %key);
-        let look = AssertUnwindSafe(self.reconciler.reconcile(&key, &mut turn).instrument(span));
+        let reconcile = AssertUnwindSafe(
+            self.reconciler
+                .reconcile(&key, &mut context)
+                .instrument(span),
+        );
         let result = tokio::select! {
             biased;
             () = abandoned => None,
-            result = look.catch_unwind() => Some(result),
+            result = reconcile.catch_unwind() => Some(result),
         };
         let next = if let Some(result) = result {
-            turn.failed |= result.is_err();
+            context.failed |= result.is_err();
             let metrics = &self.cluster.metrics;
-            metrics.reconciled(&self.kind, turn.failed, began.elapsed());
-            result.unwrap_or(Next::Backoff(Duration::from_mins(5)))
+            metrics.reconciled(&self.kind, context.failed, began.elapsed());
+            result.unwrap_or(Requeue::Backoff(Duration::from_mins(5)))
         } else {
-            // So the request that overtook this look brings the next.
-            turn.seen = 0;
-            Next::Never
+            // So the request that preempted this reconcile brings the next.
+            context.seen = 0;
+            Requeue::Never
         };
-        let ending = Ending {
+        let completion = Completion {
             lane,
-            seen: turn.seen,
-            failed: turn.failed,
-            stuck: turn.stuck,
+            seen: context.seen,
+            failed: context.failed,
+            stuck: context.stuck,
             next,
         };
-        self.queue.finish(&key, ending);
+        self.queue.finish(&key, completion);
         lane
     }
 }

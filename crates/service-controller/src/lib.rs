@@ -3,11 +3,11 @@
 //! One pass serves every kind: it observes AWS, decides with a pure function, and acts.
 
 pub mod decide;
+mod dependents;
 mod pass;
 mod reconciler;
 mod resource_tags;
 mod verdict;
-mod waits;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,10 +16,10 @@ use ack_batch_api::Kind;
 use ack_batch_aws::Aws;
 use ack_batch_runtime::{Cluster, Queue, Workers};
 
+use crate::dependents::Dependents;
 use crate::reconciler::{KindReconciler, Shared};
 pub use crate::resource_tags::ResourceTags;
 pub use crate::verdict::{Health, Verdict};
-use crate::waits::Waits;
 
 pub struct Options {
     pub cluster_name: String,
@@ -42,7 +42,7 @@ pub fn start(workers: &mut Workers, cluster: &Arc<Cluster>, aws: &Arc<Aws>, opti
     let shared = Arc::new(Shared {
         cluster: cluster.clone(),
         aws: aws.clone(),
-        waits: Waits::listening_to(cluster),
+        dependents: Dependents::listening_to(cluster),
         options,
     });
     for &kind in &shared.options.kinds {

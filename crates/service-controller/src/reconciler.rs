@@ -4,17 +4,17 @@ use std::time::Instant;
 
 use ack_batch_api::Kind;
 use ack_batch_aws::Aws;
-use ack_batch_runtime::{Cluster, Key, Next, Queue, Reconciler, Turn};
+use ack_batch_runtime::{Cluster, Key, Queue, ReconcileContext, Reconciler, Requeue};
 use parking_lot::Mutex;
 
 use crate::Options;
+use crate::dependents::Dependents;
 use crate::pass::Pass;
-use crate::waits::Waits;
 
 pub(crate) struct Shared {
     pub cluster: Arc<Cluster>,
     pub aws: Arc<Aws>,
-    pub waits: Arc<Waits>,
+    pub dependents: Arc<Dependents>,
     pub options: Options,
 }
 
@@ -48,12 +48,12 @@ impl KindReconciler {
 }
 
 impl Reconciler for KindReconciler {
-    async fn reconcile(&self, key: &Key, turn: &mut Turn) -> Next {
-        self.shared.waits.remove(&(self.kind, key.clone()));
+    async fn reconcile(&self, key: &Key, context: &mut ReconcileContext) -> Requeue {
+        self.shared.dependents.remove(&(self.kind, key.clone()));
         let Some(object) = self.shared.cluster.objects(self.kind).get(key) else {
             self.spells.lock().remove(key);
-            return Next::Never;
+            return Requeue::Never;
         };
-        Box::pin(Pass::new(self, object, turn).run()).await
+        Box::pin(Pass::new(self, object, context).run()).await
     }
 }

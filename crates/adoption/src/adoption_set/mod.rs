@@ -13,7 +13,8 @@ use ack_batch_api::adoption_set::AdoptionSetStatus;
 use ack_batch_api::annotations::{self, PAUSED};
 use ack_batch_api::conditions::{self, Condition, READY, Reason};
 use ack_batch_api::{Kind, Lane};
-use ack_batch_runtime::{Editor, Key, Next, Object, Reconciler, Turn};
+use ack_batch_runtime::EventType::Warning;
+use ack_batch_runtime::{Key, Object, ObjectWriter, ReconcileContext, Reconciler, Requeue};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::json;
@@ -28,27 +29,27 @@ const LONGEST_BACKOFF: Duration = Duration::from_mins(1);
 pub(crate) struct AdoptionSets {
     adopter: Arc<Adopter>,
     /// What each set remembers, with the set as it was then.
-    views: Mutex<HashMap<Key, (Arc<Object>, Memory)>>,
+    views: Mutex<HashMap<Key, (Arc<Object>, ScanState)>>,
 }
 
 #[derive(Default)]
-struct Memory {
+struct ScanState {
     queues: Views,
     /// When the last scan that read everything began.
     complete: Option<Timestamp>,
 }
 
 impl Reconciler for AdoptionSets {
-    async fn reconcile(&self, key: &Key, turn: &mut Turn) -> Next {
+    async fn reconcile(&self, key: &Key, context: &mut ReconcileContext) -> Requeue {
         let remembered = self.views.lock().remove(key);
         let Some(set) = self.adopter.cluster.adoption_sets.get(key) else {
-            return Next::Never;
+            return Requeue::Never;
         };
-        turn.seen = set.version;
+        context.seen = set.version;
         // Of several releases that divide the kinds, only one may write the status.
         let first = set.spec()["kinds"][0].as_str().map(str::parse::<Kind>);
         if set.deleting || matches!(first, Some(Ok(kind)) if !self.adopter.kinds.contains(&kind)) {
-            return Next::Never;
+            return Requeue::Never;
         }
         let before: AdoptionSetStatus = set.status_as().unwrap_or_default();
         let idle = |conditions| {
@@ -57,7 +58,7 @@ impl Reconciler for AdoptionSets {
                     conditions,
                     ..before.clone()
                 },
-                Next::Never,
+                Requeue::Never,
             )
         };
         let (status, next) = match Rules::new(&set) {
@@ -71,13 +72,13 @@ impl Reconciler for AdoptionSets {
             Ok(rules) => {
                 let views = remembered.filter(|(old, _)| !set.needs_attention_after(old));
                 let views = views.map(|(_, views)| views).unwrap_or_default();
-                match Box::pin(self.scan(&rules, views, turn)).await {
+                match Box::pin(self.scan(&rules, views, context)).await {
                     Some(result) => result,
-                    None => return Next::Never,
+                    None => return Requeue::Never,
                 }
             }
         };
-        self.report(set, &before, status, turn)
+        self.report(set, &before, status, context)
             .await
             .unwrap_or(next)
     }
@@ -95,16 +96,16 @@ impl AdoptionSets {
     async fn scan(
         &self,
         rules: &Rules,
-        mut views: Memory,
-        turn: &mut Turn,
-    ) -> Option<(AdoptionSetStatus, Next)> {
-        turn.begin_writing().await.ok()?;
+        mut views: ScanState,
+        context: &mut ReconcileContext,
+    ) -> Option<(AdoptionSetStatus, Requeue)> {
+        context.begin_writing().await.ok()?;
         let (start, now) = (Instant::now(), Timestamp::now());
         let scan = Scan {
             adopter: &self.adopter,
             rules,
             // However it was started, a scan is too large for a pressing lane.
-            lane: turn.lane().max(Lane::Routine),
+            lane: context.lane().max(Lane::Routine),
             horizon: rules.horizon(unseen_since(views.complete, rules.interval, now)),
         };
         let mut tally = Tally::default();
@@ -117,12 +118,12 @@ impl AdoptionSets {
         self.views
             .lock()
             .insert(rules.set.key.clone(), (rules.set.clone(), views));
-        turn.failed = retry || status.failed > 0;
+        context.failed = retry || status.failed > 0;
         let next = if retry {
-            Next::Backoff(rules.interval.min(LONGEST_BACKOFF))
+            Requeue::Backoff(rules.interval.min(LONGEST_BACKOFF))
         } else {
             // A slow scan leaves the rate limit to others for a while.
-            Next::Again(
+            Requeue::Again(
                 rules
                     .interval
                     .saturating_sub(start.elapsed())
@@ -138,17 +139,17 @@ impl AdoptionSets {
         set: Arc<Object>,
         before: &AdoptionSetStatus,
         mut status: AdoptionSetStatus,
-        turn: &mut Turn,
-    ) -> Option<Next> {
+        context: &mut ReconcileContext,
+    ) -> Option<Requeue> {
         status.observed_generation = set.generation;
         conditions::stamp(&mut status.conditions, &before.conditions, Timestamp::now());
         if status == *before {
             return None;
         }
         let cluster = &self.adopter.cluster;
-        let mut editor = Editor::new(cluster, &cluster.adoption_sets, set);
-        if !editor.report(&json!(status), turn).await {
-            return Some(Next::Backoff(LONGEST_BACKOFF));
+        let mut writer = ObjectWriter::new(cluster, &cluster.adoption_sets, set);
+        if !writer.report(&json!(status), context).await {
+            return Some(Requeue::Backoff(LONGEST_BACKOFF));
         }
         let is_new =
             |new: &&Condition| before.conditions.iter().all(|old| old.reason != new.reason);
@@ -158,7 +159,7 @@ impl AdoptionSets {
             .filter(is_new)
             .find(|new| new.r#type != READY)
         {
-            editor.announce(true, &problem.reason, &problem.message);
+            writer.event(Warning, &problem.reason, &problem.message);
         }
         None
     }

@@ -7,7 +7,7 @@ use ack_batch_api::annotations::{self, PAUSED};
 use ack_batch_api::conditions::{FAILED, Note, Reason};
 use ack_batch_api::{Kind, Lane};
 use ack_batch_aws::{Error, JobLister, Session, resource, tags};
-use ack_batch_runtime::{Editor, Key, Object, Place, WriteError};
+use ack_batch_runtime::{Key, Object, ObjectWriter, Place, WriteError};
 use futures::{StreamExt, stream};
 
 use super::jobs::{QueueView, ended};
@@ -48,7 +48,7 @@ impl Scan<'_> {
         for &kind in &self.rules.kinds {
             let queues = views.entry(kind).or_default();
             if let Err(problem) = self.scan_kind(kind, queues, tally, &mut objects).await {
-                tally.stumble(problem);
+                tally.record_error(problem);
             }
         }
         objects
@@ -72,7 +72,7 @@ impl Scan<'_> {
             match result {
                 Ok(()) => staying -= 1,
                 Err(WriteError::Stale) => {}
-                Err(error) => tally.stumble(error.note()),
+                Err(error) => tally.record_error(error.note()),
             }
         }
         staying
@@ -94,7 +94,7 @@ impl Scan<'_> {
     /// The object's status shows that the job has ended, so its deletion asks nothing of AWS.
     async fn remove(&self, kind: Kind, job: Arc<Object>) -> Result<(), WriteError> {
         let cluster = &self.adopter.cluster;
-        Editor::new(cluster, cluster.objects(kind), job)
+        ObjectWriter::new(cluster, cluster.objects(kind), job)
             .delete()
             .await
     }
@@ -197,14 +197,14 @@ impl Scan<'_> {
                 Err(error) if error.says_missing() => {
                     views.remove(&queue);
                     if !filter.queues.is_empty() {
-                        tally.stumble(Reason::NotFound.because(format!(
+                        tally.record_error(Reason::NotFound.because(format!(
                             "There is no job queue {queue} in {}. Correct spec.match.jobQueues; its jobs are adopted if it appears.",
                             aws.place()
                         )));
                     }
                     continue;
                 }
-                Err(error) => tally.stumble(error.note()),
+                Err(error) => tally.record_error(error.note()),
                 Ok(()) => {}
             }
             matches.extend(view.matches(kind, filter));

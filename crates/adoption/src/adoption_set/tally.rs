@@ -46,7 +46,7 @@ impl Tally {
         }
     }
 
-    pub fn stumble(&mut self, problem: Note) {
+    pub fn record_error(&mut self, problem: Note) {
         self.problem.get_or_insert(problem);
     }
 
@@ -68,11 +68,11 @@ impl Tally {
         });
         let retry = self.problem.is_some();
         status.conditions = match self.problem.or(failure).or(limit) {
-            Some(problem) => unwell(RECOVERABLE, &problem),
-            None if rules.dry_run => well(&Reason::DryRun.because(
+            Some(problem) => not_ready(RECOVERABLE, &problem),
+            None if rules.dry_run => ready(&Reason::DryRun.because(
                 "Nothing is created or removed. status.pending counts what would be adopted without dryRun.",
             )),
-            None => well(&Reason::Scanned.because("Every match is adopted or skipped.")),
+            None => ready(&Reason::Scanned.because("Every match is adopted or skipped.")),
         };
         status.objects = objects.try_into().unwrap_or(i64::MAX);
         status.causes = self
@@ -85,11 +85,11 @@ impl Tally {
     }
 }
 
-fn well(note: &Note) -> Vec<Condition> {
+fn ready(note: &Note) -> Vec<Condition> {
     vec![Condition::new(READY, true, note)]
 }
 
-fn unwell(severity: &str, problem: &Note) -> Vec<Condition> {
+fn not_ready(severity: &str, problem: &Note) -> Vec<Condition> {
     vec![
         Condition::new(severity, true, problem),
         Condition::new(READY, false, problem),
@@ -98,5 +98,5 @@ fn unwell(severity: &str, problem: &Note) -> Vec<Condition> {
 
 /// The conditions of a set that only an edit can help.
 pub(super) fn refused(problem: &Note) -> Vec<Condition> {
-    unwell(TERMINAL, problem)
+    not_ready(TERMINAL, problem)
 }

@@ -29,7 +29,7 @@ pub enum Failure {
 }
 
 /// Batch has one code for every refusal, so only the text tells which of them can pass.
-const PASSING: [&str; 9] = [
+const TRANSIENT: [&str; 9] = [
     "does not exist",
     "not found",
     "being modified",
@@ -74,7 +74,9 @@ impl Error {
             Some(401 | 403) => Failure::Denied,
             Some(400..500) if code.starts_with("AccessDenied") => Failure::Denied,
             Some(408) => Failure::Unclear,
-            Some(400..500) if PASSING.iter().any(|words| text.contains(words)) => Failure::NotReady,
+            Some(400..500) if TRANSIENT.iter().any(|words| text.contains(words)) => {
+                Failure::NotReady
+            }
             Some(400..500) => Failure::Refused,
             _ => Failure::Unclear,
         };
@@ -100,7 +102,7 @@ impl Error {
     }
 
     /// Whether the same call may well succeed if it is just made again.
-    pub fn is_passing(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         matches!(
             self.failure,
             Failure::Throttled | Failure::Unclear | Failure::NotSent

@@ -169,8 +169,8 @@ impl Session {
                 ?failure,
                 "called AWS"
             );
-            let passing = result.as_ref().is_err_and(Error::is_passing);
-            if !(read && passing && attempt < READ_ATTEMPTS) {
+            let transient = result.as_ref().is_err_and(Error::is_transient);
+            if !(read && transient && attempt < READ_ATTEMPTS) {
                 let body = probe.0.body.as_ref().map(|body| body.lock().take());
                 return result.map(|reply| (reply, body.unwrap_or_default()));
             }

@@ -3,8 +3,8 @@
 //! A field that the spec leaves unset is left to AWS, unless the spec once set it. A list that the
 //! spec sets has exactly its items.
 
-mod memory;
 mod order;
+mod ownership;
 mod path;
 pub(crate) mod rules;
 #[cfg(test)]
@@ -12,10 +12,12 @@ mod tests;
 
 use serde_json::{Map, Value};
 
-pub use self::memory::{Memory, owned_fields};
 pub use self::order::sort_unordered;
+pub use self::ownership::{FieldOwnership, owned_fields};
 pub use self::path::Path;
 use self::rules::Items;
+#[expect(deprecated, reason = "this is the released name")]
+pub use crate::compat::Memory;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Change {
@@ -45,9 +47,9 @@ pub struct Diff {
 }
 
 /// Compares two specs, but for their own tags.
-pub fn compare(observed: &Value, desired: &Value, memory: &Memory) -> Diff {
+pub fn compare(observed: &Value, desired: &Value, ownership: &FieldOwnership) -> Diff {
     let mut merge = Merge {
-        memory,
+        ownership,
         changes: Vec::new(),
     };
     let mut desired = desired.as_object().cloned().unwrap_or_default();
@@ -63,7 +65,7 @@ pub fn compare(observed: &Value, desired: &Value, memory: &Memory) -> Diff {
 type Members = Map<String, Value>;
 
 struct Merge<'a> {
-    memory: &'a Memory<'a>,
+    ownership: &'a FieldOwnership<'a>,
     changes: Vec<Change>,
 }
 
@@ -91,7 +93,7 @@ impl Merge<'_> {
 
         for (field, wanted) in desired {
             let here = path.field(field);
-            if self.memory.ignores(&here) {
+            if self.ownership.ignores(&here) {
                 continue;
             }
             let before = self.changes.len();
@@ -109,12 +111,12 @@ impl Merge<'_> {
             .filter(|(field, _)| !desired.contains_key(*field))
         {
             let here = path.field(field);
-            if self.memory.ignores(&here) || rules::is_blank(field, value) {
+            if self.ownership.ignores(&here) || rules::is_blank(field, value) {
                 continue;
             }
             if open && rules::is_free_map(field) {
                 target.insert(field.clone(), self.free_map(&here, value, &Value::Null));
-            } else if !open || self.memory.owned(&here) {
+            } else if !open || self.ownership.owned(&here) {
                 self.record(&here, Some(value), None);
                 target.remove(field);
             }
@@ -163,11 +165,11 @@ impl Merge<'_> {
     fn free_map(&mut self, path: &Path, observed: &Value, desired: &Value) -> Value {
         let mut target = observed.as_object().cloned().unwrap_or_default();
         let dropped = target.keys().filter(|key| desired.get(key).is_none());
-        let dropped = dropped.filter(|key| self.memory.owned_exactly(&path.field(key)));
+        let dropped = dropped.filter(|key| self.ownership.owned_exactly(&path.field(key)));
         let wanted = desired.as_object().into_iter().flat_map(Map::keys);
         for key in wanted.chain(dropped).cloned().collect::<Vec<_>>() {
             let (here, from, to) = (path.field(&key), observed.get(&key), desired.get(&key));
-            if from != to && !self.memory.ignores(&here) {
+            if from != to && !self.ownership.ignores(&here) {
                 self.record(&here, from, to);
                 match to {
                     Some(value) => target.insert(key, value.clone()),
@@ -195,7 +197,7 @@ impl Merge<'_> {
             let keyed = existing.filter(|_| items.key(wanted).is_some());
             let here = place(keyed.unwrap_or(wanted), index);
             match (existing, wanted) {
-                _ if self.memory.ignores(&here) => target.extend(existing.cloned()),
+                _ if self.ownership.ignores(&here) => target.extend(existing.cloned()),
                 (Some(Value::Object(existing)), Value::Object(wanted)) => {
                     target.push(self.structure(&here, existing, wanted, items.open));
                 }
@@ -212,7 +214,7 @@ impl Merge<'_> {
                 continue;
             }
             let here = place(surplus, index);
-            if self.memory.ignores(&here) || rules::is_dropped(field, surplus) {
+            if self.ownership.ignores(&here) || rules::is_dropped(field, surplus) {
                 target.push(surplus.clone());
             } else {
                 self.record(&here, Some(surplus), None);

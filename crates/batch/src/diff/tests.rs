@@ -7,7 +7,7 @@ fn diff(observed: &Value, before: &Value, desired: &Value, ignored: &[&str]) -> 
     compare(
         observed,
         desired,
-        &Memory::new(&owned, ignored.iter().copied()),
+        &FieldOwnership::new(&owned, ignored.iter().copied()),
     )
 }
 
@@ -149,8 +149,8 @@ fn a_new_choice_displaces_the_old_one() {
 #[test]
 fn a_removal_is_remembered_until_it_is_done() {
     let owned = owned_fields(&json!({"a": {"b": 1}, "ab": 1, "c": 1}));
-    let memory = Memory::new(&owned, []);
+    let ownership = FieldOwnership::new(&owned, []);
     let desired = json!({"c": 1});
-    let diff = compare(&json!({"a": {"b": 1}, "c": 1}), &desired, &memory);
-    assert_eq!(memory.next(&desired, diff.changes.iter()), ["a.b", "c"]);
+    let diff = compare(&json!({"a": {"b": 1}, "c": 1}), &desired, &ownership);
+    assert_eq!(ownership.next(&desired, diff.changes.iter()), ["a.b", "c"]);
 }

@@ -119,7 +119,7 @@ fn resources(observed: &Observed, field: &str, change: &Change) -> Rule {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diff::{Memory, compare, owned_fields};
+    use crate::diff::{FieldOwnership, compare, owned_fields};
 
     /// Plans an edit to `computeResources`, in an environment that was adopted whole.
     fn edit(resources: &Value, field: &str, value: Option<Value>) -> Update {
@@ -135,7 +135,7 @@ mod tests {
         plan(
             &observed,
             &spec,
-            compare(&observed.spec, &spec, &Memory::new(&owned, [])),
+            compare(&observed.spec, &spec, &FieldOwnership::new(&owned, [])),
         )
     }
 

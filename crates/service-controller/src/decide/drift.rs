@@ -3,7 +3,7 @@
 use ack_batch_api::annotations::{IGNORE_FIELD_DRIFT, Settings};
 use ack_batch_api::conditions::{Note, Reason, list};
 use ack_batch_api::{Kind, StringMap, names};
-use ack_batch_aws::diff::{Change, Memory, compare};
+use ack_batch_aws::diff::{Change, FieldOwnership, compare};
 use ack_batch_aws::{Effect, Observed, Phase, Update, resource, tags};
 use serde_json::Value;
 
@@ -82,7 +82,8 @@ impl Drift {
                 let stated = facts.spec[**field].to_string();
                 applied.is_none_or(|applied| *applied == stated)
             });
-        let memory = Memory::new(&facts.status.owned_fields, ignored.chain(unedited.copied()));
+        let ownership =
+            FieldOwnership::new(&facts.status.owned_fields, ignored.chain(unedited.copied()));
 
         // Once an object has its job, little of the job is the spec's to change.
         let has_job = facts.status.job_id().is_some()
@@ -102,9 +103,9 @@ impl Drift {
         let mut diff = compare(
             &current.spec,
             editable.as_ref().unwrap_or(facts.spec),
-            &memory,
+            &ownership,
         );
-        let mut tags = tags::changes(current, facts.spec, &memory);
+        let mut tags = tags::changes(current, facts.spec, &ownership);
 
         let nothing = StringMap::new();
         let written = facts

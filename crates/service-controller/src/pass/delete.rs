@@ -3,7 +3,8 @@
 use ack_batch_api::annotations::{self, DELETION_POLICY, DeletionPolicy, READ_ONLY, Settings};
 use ack_batch_api::conditions::Reason;
 use ack_batch_aws::{Error, Observed, Phase, Removal, resource, tags};
-use ack_batch_runtime::Next;
+use ack_batch_runtime::EventType::{Normal, Warning};
+use ack_batch_runtime::Requeue;
 use serde_json::json;
 
 use super::{Outcome, Pass, Stop, Subject};
@@ -22,11 +23,13 @@ impl Pass<'_> {
         let object = self.object();
         let job_ended = verdict::job_outcome(self.kind, &self.status).is_some();
         if job_ended || annotations::is_set(&object.annotations, READ_ONLY) {
-            return self.let_go().await;
+            return self.remove_finalizer().await;
         }
         let stated = annotations::read(&object.annotations, DELETION_POLICY, str::parse)?;
         let settings = match Settings::parse(&object.annotations) {
-            Err(_) if stated == Some(DeletionPolicy::Retain) => return self.let_go().await,
+            Err(_) if stated == Some(DeletionPolicy::Retain) => {
+                return self.remove_finalizer().await;
+            }
             settings => settings?,
         };
         let policy = match stated {
@@ -52,39 +55,39 @@ impl Pass<'_> {
                         "The tag {} may be left on the resource: {note}",
                         tags::OWNER
                     );
-                    self.editor.announce(true, note.reason.word(), &message);
+                    self.writer.event(Warning, note.reason.word(), &message);
                 }
-                self.let_go().await
+                self.remove_finalizer().await
             }
         }
     }
 
-    async fn let_go(&mut self) -> Outcome {
+    async fn remove_finalizer(&mut self) -> Outcome {
         let mut finalizers = self.object().finalizers.clone();
         finalizers.retain(|finalizer| *finalizer != self.kind.finalizer());
         self.patch(json!({"metadata": {"finalizers": finalizers}}))
             .await?;
-        Err(Stop::Quiet(Next::Never))
+        Err(Stop::Quiet(Requeue::Never))
     }
 
     /// Leaves the resource in AWS, free for another owner.
     async fn retain(&mut self, subject: &Subject) -> Outcome {
         if self.kind.runs_once() {
-            return self.let_go().await;
+            return self.remove_finalizer().await;
         }
         self.begin_aws_write().await?;
         if let Err(error) = self.remove_owner_tags(subject).await {
-            if error.is_passing() && self.spell("untagging") < self.options.patience() {
+            if error.is_transient() && self.spell("untagging") < self.options.patience() {
                 return Ok(Health::Settling.with(error.note()));
             }
             let message = format!(
                 "The tag {} may be left on the resource: {error}",
                 tags::OWNER
             );
-            self.editor
-                .announce(true, error.note().reason.word(), &message);
+            self.writer
+                .event(Warning, error.note().reason.word(), &message);
         }
-        self.let_go().await
+        self.remove_finalizer().await
     }
 
     async fn remove_owner_tags(&self, subject: &Subject) -> Result<(), Error> {
@@ -95,8 +98,8 @@ impl Pass<'_> {
                     .aws
                     .untag(&found.arn, &[tags::OWNER, tags::UID].map(str::to_owned))
                     .await?;
-                self.editor.announce(
-                    false,
+                self.writer.event(
+                    Normal,
                     "Released",
                     &format!("Removed the owner tag from {}.", found.arn),
                 );
@@ -143,7 +146,7 @@ impl Pass<'_> {
                     "Waiting for AWS to show the resource, if it was created.",
                 ))
             } else {
-                self.let_go().await
+                self.remove_finalizer().await
             };
         };
         let made = current.was_made_by(facts.uid);
@@ -213,8 +216,8 @@ impl Pass<'_> {
             .update(&subject.aws, current, &json!({"state": "DISABLED"}))
             .await?;
         self.note_write([(DELETION.to_owned(), "disable".to_owned())]);
-        self.editor.announce(
-            false,
+        self.writer.event(
+            Normal,
             "Disabled",
             &format!("Disabled {}, in order to delete it.", current.arn),
         );
@@ -230,8 +233,8 @@ impl Pass<'_> {
         } else {
             "Deleted"
         };
-        self.editor
-            .announce(false, verb, &format!("{verb} {}.", current.arn));
+        self.writer
+            .event(Normal, verb, &format!("{verb} {}.", current.arn));
         Ok(())
     }
 
@@ -256,7 +259,7 @@ impl Pass<'_> {
         self.status.owned_revisions = owned;
         self.status.end_registering();
         self.note_write([(DELETION.to_owned(), "delete".to_owned())]);
-        self.editor.set_status_strictly(&json!(self.status)).await?;
+        self.writer.set_status_strictly(&json!(self.status)).await?;
         for revision in own {
             self.deregister(subject, revision).await?;
         }

@@ -5,9 +5,10 @@ use std::time::Duration;
 use ack_batch_api::annotations::{ADOPTED, JOB_ID, Settings};
 use ack_batch_api::arn::short_name;
 use ack_batch_api::conditions::{Reason, list};
-use ack_batch_aws::diff::Memory;
+use ack_batch_aws::diff::FieldOwnership;
 use ack_batch_aws::{Observed, Phase, missing_fields};
-use ack_batch_runtime::Next;
+use ack_batch_runtime::EventType::Warning;
+use ack_batch_runtime::Requeue;
 use serde_json::{Value, json};
 
 use super::{Outcome, Pass, Stop, Subject};
@@ -56,9 +57,9 @@ impl Pass<'_> {
             return Ok(());
         }
         self.status.referenced_queue = queue.map(str::to_owned);
-        self.turn.begin_writing().await?;
-        self.editor.set_status_strictly(&json!(self.status)).await?;
-        Err(Stop::Quiet(Next::After(Duration::ZERO)))
+        self.context.begin_writing().await?;
+        self.writer.set_status_strictly(&json!(self.status)).await?;
+        Err(Stop::Quiet(Requeue::After(Duration::ZERO)))
     }
 
     /// Decides and acts. While a reference is `blocked` the status still follows AWS.
@@ -111,15 +112,15 @@ impl Pass<'_> {
         self.generation = self.object().generation;
         let stored = self.object().spec();
         let pruned = missing_fields(&spec, &stored);
-        self.editor.ignore_pruned(&pruned).await?;
+        self.writer.ignore_pruned(&pruned).await?;
         self.release_fields().await?;
         if !pruned.is_empty() {
             let message = format!(
                 "The installed CRD lacks {}, so that is left to AWS. Upgrade the CRDs.",
                 list(&pruned)
             );
-            self.editor
-                .announce(true, Reason::UnsupportedFields.word(), &message);
+            self.writer
+                .event(Warning, Reason::UnsupportedFields.word(), &message);
         }
         Ok(stored)
     }
@@ -168,8 +169,8 @@ impl Pass<'_> {
 
     pub(super) async fn patch(&mut self, patch: Value) -> Outcome<()> {
         if !patch.is_null() {
-            self.turn.begin_writing().await?;
-            self.editor.patch(patch).await?;
+            self.context.begin_writing().await?;
+            self.writer.patch(patch).await?;
         }
         Ok(())
     }
@@ -209,8 +210,8 @@ impl Pass<'_> {
             };
             // An edit that is refused has set nothing, so undoing it must clear nothing.
             if decision.drift.refusal(current).is_none() {
-                status.owned_fields =
-                    Memory::new(&facts.status.owned_fields, []).next(own, decision.drift.all());
+                status.owned_fields = FieldOwnership::new(&facts.status.owned_fields, [])
+                    .next(own, decision.drift.all());
             }
         }
         status.end_registering();

@@ -15,8 +15,10 @@ use ack_batch_api::annotations::{self, PAUSED, Settings};
 use ack_batch_api::conditions::{self, ADVISORY, Note, RECOVERABLE, Reason, TERMINAL};
 use ack_batch_api::status::{ResourceMetadata, Status};
 use ack_batch_aws::{Error, Observed, Session, tags};
+use ack_batch_runtime::EventType::Warning;
 use ack_batch_runtime::{
-    Claim, Cluster, Editor, Key, Next, Object, Place, ShuttingDown, Turn, WriteError,
+    Claim, Cluster, Key, Object, ObjectWriter, Place, ReconcileContext, Requeue, ShuttingDown,
+    WriteError,
 };
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -30,7 +32,7 @@ use crate::{Health, Options, Verdict, verdict};
 enum Stop {
     Problem(Verdict),
     /// The status stays as it is.
-    Quiet(Next),
+    Quiet(Requeue),
 }
 
 type Outcome<T = Verdict> = Result<T, Stop>;
@@ -44,7 +46,7 @@ impl<T: Into<Verdict>> From<T> for Stop {
 impl From<WriteError> for Stop {
     fn from(error: WriteError) -> Self {
         match error {
-            WriteError::Stale => Self::Quiet(Next::Backoff(LONGEST_POLL)),
+            WriteError::Stale => Self::Quiet(Requeue::Backoff(LONGEST_POLL)),
             other => other.note().into(),
         }
     }
@@ -52,7 +54,7 @@ impl From<WriteError> for Stop {
 
 impl From<ShuttingDown> for Stop {
     fn from(_: ShuttingDown) -> Self {
-        Self::Quiet(Next::Never)
+        Self::Quiet(Requeue::Never)
     }
 }
 
@@ -105,8 +107,8 @@ pub(crate) struct Pass<'a> {
     kind: Kind,
     cluster: &'a Cluster,
     options: &'a Options,
-    editor: Editor<'a>,
-    turn: &'a mut Turn,
+    writer: ObjectWriter<'a>,
+    context: &'a mut ReconcileContext,
     /// The generation that this pass is about, though later writes may meet a newer one.
     generation: i64,
     /// The status to write at the end.
@@ -114,12 +116,16 @@ pub(crate) struct Pass<'a> {
     references: Option<Note>,
     advisories: Vec<Note>,
     in_spell: bool,
-    /// A slow answer says nothing of the time that it took, so spells are measured up to here.
+    /// Waits are measured to here: a slow AWS reply must not count towards the settle time.
     began: Instant,
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(reconciler: &'a KindReconciler, object: Arc<Object>, turn: &'a mut Turn) -> Self {
+    pub fn new(
+        reconciler: &'a KindReconciler,
+        object: Arc<Object>,
+        context: &'a mut ReconcileContext,
+    ) -> Self {
         let cluster = &*reconciler.shared.cluster;
         Self {
             reconciler,
@@ -128,8 +134,8 @@ impl<'a> Pass<'a> {
             options: &reconciler.shared.options,
             generation: object.generation,
             status: Status::default(),
-            editor: Editor::new(cluster, cluster.objects(reconciler.kind), object),
-            turn,
+            writer: ObjectWriter::new(cluster, cluster.objects(reconciler.kind), object),
+            context,
             references: None,
             advisories: Vec::new(),
             in_spell: false,
@@ -137,9 +143,9 @@ impl<'a> Pass<'a> {
         }
     }
 
-    pub async fn run(mut self) -> Next {
+    pub async fn run(mut self) -> Requeue {
         if self.gives_way() {
-            return Next::Every(self.options.job_poll);
+            return Requeue::Every(self.options.job_poll);
         }
         let next = match self.look().await {
             Ok(verdict) | Err(Stop::Problem(verdict)) => self.conclude(&verdict).await,
@@ -148,12 +154,12 @@ impl<'a> Pass<'a> {
         if !self.in_spell {
             self.reconciler.spells.lock().remove(&self.object().key);
         }
-        self.turn.seen = self.editor.seen();
+        self.context.seen = self.writer.seen();
         next
     }
 
     fn object(&self) -> Arc<Object> {
-        self.editor.object().clone()
+        self.writer.object().clone()
     }
 
     /// Starts from the object as the cache has it now.
@@ -161,17 +167,17 @@ impl<'a> Pass<'a> {
         let cache = self.cluster.objects(self.kind);
         let object = cache
             .get(&self.object().key)
-            .ok_or(Stop::Quiet(Next::Never))?;
+            .ok_or(Stop::Quiet(Requeue::Never))?;
         self.generation = object.generation;
-        self.editor = Editor::new(self.cluster, cache, object.clone());
+        self.writer = ObjectWriter::new(self.cluster, cache, object.clone());
         // Writing over a status that cannot be read could lose the record of a job.
         self.status = object.status().map_err(|error| {
             let message = format!(
                 "The status cannot be read, so nothing is done ({error}). Correct or remove it."
             );
-            self.editor
-                .announce(true, Reason::KubernetesError.word(), &message);
-            Stop::Quiet(Next::Every(self.options.resync))
+            self.writer
+                .event(Warning, Reason::KubernetesError.word(), &message);
+            Stop::Quiet(Requeue::Every(self.options.resync))
         })?;
         Ok(())
     }
@@ -194,7 +200,7 @@ impl<'a> Pass<'a> {
 
         let object = self.object();
         if object.deleting && !object.finalizers.contains(&self.kind.finalizer()) {
-            return Err(Stop::Quiet(Next::Never));
+            return Err(Stop::Quiet(Requeue::Never));
         }
         if annotations::is_set(&object.annotations, PAUSED) {
             let message = format!(
@@ -211,14 +217,14 @@ impl<'a> Pass<'a> {
 
     /// The resource that the object stands for, if it is in order and has one.
     fn claimed(&self) -> Option<(Place, String)> {
-        let claim = self.cluster.claim_of(self.kind, self.editor.object())?;
+        let claim = self.cluster.claim_of(self.kind, self.writer.object())?;
         Some((claim.place, claim.identity.key?))
     }
 
     async fn release_fields(&mut self) -> Outcome<()> {
-        if self.editor.borrows_fields() {
-            self.turn.begin_writing().await?;
-            self.editor.release_fields().await?;
+        if self.writer.borrows_fields() {
+            self.context.begin_writing().await?;
+            self.writer.release_fields().await?;
         }
         Ok(())
     }
@@ -231,7 +237,7 @@ impl<'a> Pass<'a> {
         let aws = self.reconciler.shared.aws.session(
             &claim.place.region,
             claim.place.role.as_deref(),
-            self.turn.lane(),
+            self.context.lane(),
         )?;
         Ok(Subject {
             owner: tags::owner(
@@ -284,10 +290,12 @@ impl<'a> Pass<'a> {
 
     /// A short outage would otherwise rewrite every status twice.
     fn failed_read(&mut self, error: Error) -> Stop {
-        if error.is_passing() && self.is_at_rest() && self.spell("outage") < self.options.patience()
+        if error.is_transient()
+            && self.is_at_rest()
+            && self.spell("outage") < self.options.patience()
         {
-            self.turn.failed = true;
-            return Stop::Quiet(Next::Every(self.options.job_poll));
+            self.context.failed = true;
+            return Stop::Quiet(Requeue::Every(self.options.job_poll));
         }
         error.into()
     }
@@ -314,13 +322,14 @@ impl<'a> Pass<'a> {
 
     fn wake_on(&self, kind: Kind, target: &Key) {
         let waiter = (self.kind, self.object().key.clone());
-        self.reconciler
-            .shared
-            .waits
-            .add(waiter, &self.reconciler.queue, (kind, target.clone()));
+        self.reconciler.shared.dependents.add(
+            waiter,
+            &self.reconciler.queue,
+            (kind, target.clone()),
+        );
     }
 
-    async fn conclude(&mut self, verdict: &Verdict) -> Next {
+    async fn conclude(&mut self, verdict: &Verdict) -> Requeue {
         let before = self.object().status().unwrap_or_default();
         let outcome = verdict::job_outcome(self.kind, &self.status);
         let mut all = verdict::conditions(
@@ -332,24 +341,24 @@ impl<'a> Pass<'a> {
         conditions::stamp(&mut all, &before.conditions, Timestamp::now());
         self.status.conditions = all;
         self.status.observed_generation = Some(self.generation);
-        self.turn.failed |= verdict.health == Health::Recoverable;
+        self.context.failed |= verdict.health == Health::Recoverable;
         if matches!(verdict.health, Health::Recoverable | Health::Terminal) {
-            self.turn.met(verdict.note.reason);
+            self.context.set_problem(verdict.note.reason);
         }
 
         if self.status != before {
-            if !self.editor.report(&json!(self.status), self.turn).await {
+            if !self.writer.report(&json!(self.status), self.context).await {
                 if self.status.unconfirmed_write != before.unconfirmed_write {
                     *self.reconciler.unrecorded_until.lock() = Instant::now();
                 }
-                return Next::Backoff(LONGEST_POLL);
+                return Requeue::Backoff(LONGEST_POLL);
             }
-            self.announce_warnings(&before);
+            self.emit_warnings(&before);
         }
         self.next(verdict, outcome.is_some())
     }
 
-    fn announce_warnings(&self, before: &Status) {
+    fn emit_warnings(&self, before: &Status) {
         for new in [TERMINAL, RECOVERABLE, ADVISORY]
             .into_iter()
             .filter_map(|name| self.status.condition(name))
@@ -358,7 +367,7 @@ impl<'a> Pass<'a> {
                 .condition(&new.r#type)
                 .is_none_or(|old| old.message != new.message)
             {
-                self.editor.announce(true, &new.reason, &new.message);
+                self.writer.event(Warning, &new.reason, &new.message);
             }
         }
     }

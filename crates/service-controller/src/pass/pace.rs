@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ack_batch_api::conditions::{Reason, SYNCED};
-use ack_batch_runtime::Next;
+use ack_batch_runtime::Requeue;
 
 use super::Pass;
 use crate::{Health, Options, Verdict, verdict};
@@ -17,7 +17,7 @@ impl Pass<'_> {
     /// Whether to leave this poll out. Otherwise the calls that a backlog of adoptions takes would
     /// grow with the square of its length.
     pub(super) fn gives_way(&mut self) -> bool {
-        let is_poll = self.turn.is_routine() && self.kind.runs_once();
+        let is_poll = self.context.is_routine() && self.kind.runs_once();
         if !(is_poll && self.cluster.adopted_resources.has_backlog() && self.load().is_ok()) {
             return false;
         }
@@ -37,32 +37,34 @@ impl Pass<'_> {
             && !self.object().deleting
     }
 
-    pub(super) fn next(&self, verdict: &Verdict, job_ended: bool) -> Next {
+    pub(super) fn next(&self, verdict: &Verdict, job_ended: bool) -> Requeue {
         let Options {
             resync, job_poll, ..
         } = *self.options;
         match (verdict.health, verdict.note.reason) {
-            (Health::Synced, Reason::Expired) => Next::Never,
-            (Health::Synced, _) if job_ended => Next::Never,
-            (Health::Synced, Reason::InProgress) | (_, Reason::Draining) => Next::Every(job_poll),
+            (Health::Synced, Reason::Expired) => Requeue::Never,
+            (Health::Synced, _) if job_ended => Requeue::Never,
+            (Health::Synced, Reason::InProgress) | (_, Reason::Draining) => {
+                Requeue::Every(job_poll)
+            }
             // On a shared beat, so that a burst of submissions is read back in batches. In a
             // backlog that is the poll's, which leaves the rate limit to the submissions.
             (Health::Settling, Reason::Submitted) if !self.in_spell => {
                 if self.cluster.objects(self.kind).has_backlog() {
-                    Next::Every(LONGEST_POLL.min(job_poll))
+                    Requeue::Every(LONGEST_POLL.min(job_poll))
                 } else {
-                    Next::Every(Duration::from_secs(1))
+                    Requeue::Every(Duration::from_secs(1))
                 }
             }
-            (Health::Settling, _) => Next::Backoff(LONGEST_POLL.min(job_poll)),
-            (Health::Recoverable, _) => Next::Backoff(LONGEST_BACKOFF.min(resync)),
+            (Health::Settling, _) => Requeue::Backoff(LONGEST_POLL.min(job_poll)),
+            (Health::Recoverable, _) => Requeue::Backoff(LONGEST_BACKOFF.min(resync)),
             // A job's tags were refused, and the job still has to be followed.
             (Health::Terminal, Reason::AWSRefused | Reason::UpdateIgnored)
                 if self.status.job_id().is_some() && !job_ended =>
             {
-                Next::Backoff(LONGEST_BACKOFF.min(resync))
+                Requeue::Backoff(LONGEST_BACKOFF.min(resync))
             }
-            (Health::Synced | Health::Blocked | Health::Terminal, _) => Next::Every(resync),
+            (Health::Synced | Health::Blocked | Health::Terminal, _) => Requeue::Every(resync),
         }
     }
 }

@@ -18,7 +18,7 @@ enum Need {
     /// A dependant that is bound needs only the ARN.
     Identity,
     Synced,
-    /// The same, by the API server's word: the cache may not have heard of an edit yet.
+    /// The same, by the API server's word: the cache may not have propagated of an edit yet.
     SyncedNow,
 }
 
@@ -133,12 +133,12 @@ impl Pass<'_> {
         Ok(cached)
     }
 
-    /// Asks to be woken when the target is no longer as `seen`, even if that has just happened.
+    /// Asks to be fronts when the target is no longer as `seen`, even if that has just happened.
     fn wait_for(&self, kind: Kind, key: &Key, seen: Option<&Object>) {
         self.wake_on(kind, key);
         let now = self.cluster.objects(kind).get(key);
         if now.is_some_and(|now| seen.is_none_or(|seen| seen.version < now.version)) {
-            self.reconciler.queue.poke(&self.object().key, Lane::New);
+            self.reconciler.queue.enqueue(&self.object().key, Lane::New);
         }
     }
 

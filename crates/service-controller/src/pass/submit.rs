@@ -7,7 +7,8 @@ use ack_batch_api::conditions::{ADVISORY, Reason, list, whole_seconds};
 use ack_batch_api::names;
 use ack_batch_aws::diff::owned_fields;
 use ack_batch_aws::{Error, Observed, resource, tags};
-use ack_batch_runtime::Next;
+use ack_batch_runtime::EventType::Normal;
+use ack_batch_runtime::Requeue;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
@@ -156,7 +157,7 @@ impl Pass<'_> {
         }
         match decide::creation(&subject.facts(self.kind, &[])) {
             Step::Report(verdict) => Ok(verdict),
-            _ if !held.is_zero() => Err(Stop::Quiet(Next::After(held))),
+            _ if !held.is_zero() => Err(Stop::Quiet(Requeue::After(held))),
             _ => self.submit(&subject).await,
         }
     }
@@ -198,7 +199,7 @@ impl Pass<'_> {
                 .because(format!("{problem}. Set spec.name."))
                 .into());
         }
-        self.turn.begin_writing().await?;
+        self.context.begin_writing().await?;
         if let Some(request) = self
             .cluster
             .pending_request(self.kind, &subject.claim.object.key)
@@ -239,7 +240,7 @@ impl Pass<'_> {
             Ok(created) => (created.arn, created.job_id),
             // A refusal says nothing of an earlier attempt, so that stays on record.
             Err(error) if error.had_no_effect() && first.is_none() => {
-                self.editor.record(SUBMIT_INTENT, None).await?;
+                self.writer.record(SUBMIT_INTENT, None).await?;
                 self.status.submit_intent = None;
                 return Err(error.into());
             }
@@ -251,8 +252,8 @@ impl Pass<'_> {
                 "AWS's reply holds no job ID, so the job is searched for.",
             ));
         };
-        self.editor
-            .announce(false, "Submitted", &format!("Submitted the job {id}."));
+        self.writer
+            .event(Normal, "Submitted", &format!("Submitted the job {id}."));
         self.status.submit_intent = None;
         self.status.ack_resource_metadata = Some(subject.metadata(Some(&arn)));
         self.status.name = Some(name.to_owned());
@@ -260,7 +261,7 @@ impl Pass<'_> {
             .details
             .insert("jobID".to_owned(), id.as_str().into());
         self.status.owned_fields = owned_fields(&json!({"tags": spec["tags"]}));
-        self.editor.record(JOB_ID, Some(&id)).await?;
+        self.writer.record(JOB_ID, Some(&id)).await?;
         self.in_spell = false;
         Ok(Health::Settling.because(
             Reason::Submitted,

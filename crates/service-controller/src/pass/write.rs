@@ -6,6 +6,7 @@ use ack_batch_api::conditions::{Reason, list};
 use ack_batch_api::status::UnconfirmedWrite;
 use ack_batch_aws::diff::{Change, owned_fields};
 use ack_batch_aws::{Created, Effect, Error, Failure, Observed, Update, resource, tags};
+use ack_batch_runtime::EventType::Normal;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -24,8 +25,8 @@ fn is_refusal(error: &Error) -> bool {
 impl Pass<'_> {
     /// Waits for a turn, and makes sure that the object has not changed behind the cache's back.
     pub(super) async fn begin_aws_write(&mut self) -> Outcome<()> {
-        self.turn.begin_writing().await?;
-        Ok(self.editor.confirm().await?)
+        self.context.begin_writing().await?;
+        Ok(self.writer.confirm().await?)
     }
 
     pub(super) fn note_write(&mut self, fields: impl IntoIterator<Item = (String, String)>) {
@@ -91,7 +92,7 @@ impl Pass<'_> {
     }
 
     pub(super) async fn create(&mut self, subject: &Subject) -> Outcome {
-        self.turn.begin_writing().await?;
+        self.context.begin_writing().await?;
         self.cluster
             .confirm_place(self.kind, &subject.claim)
             .await?;
@@ -114,8 +115,8 @@ impl Pass<'_> {
             }
             result?
         };
-        self.editor
-            .announce(false, "Created", &format!("Created {}.", created.arn));
+        self.writer
+            .event(Normal, "Created", &format!("Created {}.", created.arn));
         self.status.ack_resource_metadata = Some(subject.metadata(Some(&created.arn)));
         self.status.name = Some(name.to_owned());
         self.status.owned_fields = owned_fields(&spec);
@@ -137,7 +138,7 @@ impl Pass<'_> {
             .ack_resource_metadata
             .get_or_insert(subject.metadata(None));
         self.note_write([(WHOLE_SPEC.to_owned(), spec_digest(&subject.spec))]);
-        if let Err(error) = self.editor.set_status_strictly(&json!(self.status)).await {
+        if let Err(error) = self.writer.set_status_strictly(&json!(self.status)).await {
             self.status = before;
             return Err(error.into());
         }
@@ -208,8 +209,8 @@ impl Pass<'_> {
             [(tags::OWNER.to_owned(), subject.owner.clone())].into(),
         )
         .await?;
-        self.editor.announce(
-            false,
+        self.writer.event(
+            Normal,
             "Tagged",
             &format!("Tagged {} as owned by {}.", current.arn, subject.owner),
         );
@@ -264,8 +265,8 @@ impl Pass<'_> {
         let done: Vec<_> = changes.iter().filter(is_done).cloned().collect();
         if !done.is_empty() {
             self.note_write(done.iter().map(fingerprint));
-            self.editor
-                .announce(false, "Tagged", &format!("Changed {}.", paths(&done)));
+            self.writer
+                .event(Normal, "Tagged", &format!("Changed {}.", paths(&done)));
         }
         untagged.and(tagged)
     }
@@ -286,8 +287,8 @@ impl Pass<'_> {
         } else {
             ""
         };
-        self.editor.announce(
-            false,
+        self.writer.event(
+            Normal,
             "Updated",
             &format!("Changed {}.{cost}", paths(&update.changes)),
         );
@@ -320,7 +321,7 @@ impl Pass<'_> {
             result?.arn,
             paths(&update.changes)
         );
-        self.editor.announce(false, "Registered", &message);
+        self.writer.event(Normal, "Registered", &message);
         Ok(())
     }
 
@@ -331,8 +332,8 @@ impl Pass<'_> {
     ) -> Result<(), Error> {
         match resource(self.kind).delete(&subject.aws, revision).await {
             Err(error) if !error.says_missing() => return Err(error),
-            _ => self.editor.announce(
-                false,
+            _ => self.writer.event(
+                Normal,
                 "Deregistered",
                 &format!("Deregistered {}.", revision.arn),
             ),

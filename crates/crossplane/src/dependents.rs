@@ -11,21 +11,22 @@ use crate::references::{job_id, targets};
 
 /// For each front, the kind and name that it waits for. A selector has no name.
 #[derive(Default)]
-pub(crate) struct Waits(Mutex<HashMap<Key, (Kind, Option<String>)>>);
+pub(crate) struct Dependents(Mutex<HashMap<Key, (Kind, Option<String>)>>);
 
-impl Waits {
+impl Dependents {
     pub fn listening_to(cluster: &Cluster, queue: &Arc<Queue>) -> Arc<Self> {
-        let waits = Arc::new(Self::default());
+        let dependents = Arc::new(Self::default());
         for kind in [Kind::JobQueue, Kind::JobDefinition, Kind::Job] {
-            let (waits, queue) = (waits.clone(), queue.clone());
+            let (dependents, queue) = (dependents.clone(), queue.clone());
             targets(cluster, kind).listen(move |old, new| {
-                let news = |(old, new): (&Object, &Object)| kind != Kind::Job || differs(old, new);
-                if let Some(target) = new.or(old).filter(|_| old.zip(new).is_none_or(news)) {
-                    waits.wake(kind, target.key.name(), &queue);
+                let matters =
+                    |(old, new): (&Object, &Object)| kind != Kind::Job || differs(old, new);
+                if let Some(target) = new.or(old).filter(|_| old.zip(new).is_none_or(matters)) {
+                    dependents.wake(kind, target.key.name(), &queue);
                 }
             });
         }
-        waits
+        dependents
     }
 
     /// Comes before the look-up, so that no change falls between the two.
@@ -41,7 +42,7 @@ impl Waits {
     fn wake(&self, changed: Kind, name: &str, queue: &Queue) {
         for (front, (kind, awaited)) in &*self.0.lock() {
             if *kind == changed && awaited.as_deref().is_none_or(|awaited| awaited == name) {
-                queue.poke(front, Lane::New);
+                queue.enqueue(front, Lane::New);
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The pass over a front that stands for a job.
+//! The reconcile of a front that stands for a job.
 
 use ack_batch_api::conditions::{Note, Reason, list};
 use ack_batch_api::crossplane::{EXTERNAL_NAME, Parameters, Report};
@@ -7,46 +7,46 @@ use ack_batch_aws::{Error, Observed};
 use ack_batch_runtime::Place;
 use serde_json::{Value, json};
 
-use super::{Outcome, Pass, Stop};
+use super::{Outcome, Reconcile, Stop};
 use crate::native::Native;
 use crate::record::{self, Record, late_initialize};
 use crate::secrets;
 
-impl Pass<'_> {
+impl Reconcile<'_> {
     pub(super) async fn follow(&mut self, id: &str) -> Outcome {
         let place = match self.region().and_then(|region| self.place(&region)) {
             Ok(place) => place,
             Err(note) => return self.halt(note).await,
         };
         self.patch(Value::Null).await?;
-        let mut wish = self.wish(&place.region);
-        wish.bind(self.native.as_ref(), id, self.report.job_arn.as_deref());
-        let native = self.fulfil(&wish).await?;
+        let mut desired = self.desired_job(&place.region);
+        desired.bind(self.native.as_ref(), id, self.report.job_arn.as_deref());
+        let native = self.apply(&desired).await?;
 
-        let heard = self.hear(&native);
-        if let Err(Stop::Quiet(_)) = heard {
-            return heard;
+        let propagated = self.propagate_error(&native);
+        if let Err(Stop::Quiet(_)) = propagated {
+            return propagated;
         }
         let record = self.catch_up(&native, id, &place).await?;
         let published = self.publish(&record, &place).await;
-        heard?;
+        propagated?;
         self.check_edits(&record, id, &place)?;
         Ok(published?)
     }
 
-    /// Reads the job from AWS if the native Job has news, or the spec has values not yet compared.
+    /// Reads the job from AWS if the native Job has changed, or the spec has values not yet compared.
     async fn catch_up(&mut self, native: &Native, id: &str, place: &Place) -> Outcome<Record> {
         let (summary, fills) = (native.summary(), self.policies.late_initialize);
         let (before, mut parameters) = (self.record(), self.spec.for_provider.clone());
-        let has_news = is_behind(&self.report, &summary);
+        let has_changed = is_behind(&self.report, &summary);
         let was_seen = summary.status.is_some() || self.report.status.is_some();
-        if !was_seen || (!has_news && before.has_compared(&parameters, fills)) {
+        if !was_seen || (!has_changed && before.has_compared(&parameters, fills)) {
             return Ok(before);
         }
         let mut job = self.read(id, place).await.map_err(|error| error.note())?;
         match job.as_mut().and_then(|job| job.report.take()) {
             Some(report) => self.report = *report,
-            None if has_news => self.report = summary,
+            None if has_changed => self.report = summary,
             None => {}
         }
         if let Some(job) = job.as_ref().filter(|_| fills)
@@ -72,7 +72,7 @@ impl Pass<'_> {
         let aws =
             self.fronts
                 .aws
-                .session(&place.region, place.role.as_deref(), self.turn.lane())?;
+                .session(&place.region, place.role.as_deref(), self.context.lane())?;
         Ok(aws.read(Kind::Job, id).await?.pop())
     }
 

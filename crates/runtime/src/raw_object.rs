@@ -15,7 +15,7 @@ use crate::MANAGER;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(from = "Parts")]
-pub(crate) struct Wire {
+pub(crate) struct RawObject {
     pub parts: Parts,
     /// Only the version, which is all that kube's watcher reads.
     meta: ObjectMeta,
@@ -81,7 +81,7 @@ struct MetadataFields {
     annotations: BTreeMap<String, IgnoredAny>,
 }
 
-impl From<Parts> for Wire {
+impl From<Parts> for RawObject {
     fn from(parts: Parts) -> Self {
         let meta = ObjectMeta {
             resource_version: Some(parts.metadata.resource_version.clone()),
@@ -130,7 +130,7 @@ impl Metadata {
     }
 }
 
-impl kube::Resource for Wire {
+impl kube::Resource for RawObject {
     type DynamicType = ApiResource;
     type Scope = DynamicResourceScope;
 

@@ -1,4 +1,4 @@
-//! One look at one front.
+//! One reconcile of one front.
 
 mod delete;
 mod follow;
@@ -13,20 +13,23 @@ use ack_batch_api::arn::Arn;
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::crossplane::{self, EXTERNAL_NAME, FINALIZER, PAUSED, Report, Spec, Status};
 use ack_batch_api::{Identity, Kind};
-use ack_batch_runtime::{Editor, Key, Next, Object, Place, ShuttingDown, Turn, WriteError};
+use ack_batch_runtime::EventType::{Normal, Warning};
+use ack_batch_runtime::{
+    Key, Object, ObjectWriter, Place, ReconcileContext, Requeue, ShuttingDown, WriteError,
+};
 use serde_json::{Value, json};
 
 use crate::Fronts;
-use crate::native::{self, Native, Wish};
+use crate::native::{self, DesiredJob, Native};
 use crate::policies::Policies;
 use crate::record::{self, Record};
 
-const SOON: Next = Next::Backoff(Duration::from_secs(10));
+const SOON: Requeue = Requeue::Backoff(Duration::from_secs(10));
 
 enum Stop {
     Problem(Note),
     /// The status stays as it is.
-    Quiet(Next),
+    Quiet(Requeue),
 }
 
 type Outcome<T = ()> = Result<T, Stop>;
@@ -48,7 +51,7 @@ impl From<WriteError> for Stop {
 
 impl From<ShuttingDown> for Stop {
     fn from(_: ShuttingDown) -> Self {
-        Self::Quiet(Next::Never)
+        Self::Quiet(Requeue::Never)
     }
 }
 
@@ -66,16 +69,16 @@ impl Fronts {
         Key::new(&self.home, &crossplane::native_name(front.name()))
     }
 
-    fn edit_native(&self, job: &Arc<Object>) -> Editor<'_> {
-        Editor::new(&self.cluster, self.cluster.objects(Kind::Job), job.clone())
+    fn native_writer(&self, job: &Arc<Object>) -> ObjectWriter<'_> {
+        ObjectWriter::new(&self.cluster, self.cluster.objects(Kind::Job), job.clone())
     }
 }
 
-pub(crate) struct Pass<'a> {
+pub(crate) struct Reconcile<'a> {
     fronts: &'a Fronts,
-    editor: Editor<'a>,
-    turn: &'a mut Turn,
-    /// The generation that this pass is about, though writing the status may meet a newer one.
+    writer: ObjectWriter<'a>,
+    context: &'a mut ReconcileContext,
+    /// The generation that this reconcile is about, though writing the status may meet a newer one.
     generation: i64,
     spec: Spec,
     policies: Policies,
@@ -84,13 +87,13 @@ pub(crate) struct Pass<'a> {
     report: Report,
 }
 
-impl<'a> Pass<'a> {
-    pub fn new(fronts: &'a Fronts, front: Arc<Object>, turn: &'a mut Turn) -> Self {
+impl<'a> Reconcile<'a> {
+    pub fn new(fronts: &'a Fronts, front: Arc<Object>, context: &'a mut ReconcileContext) -> Self {
         Self {
             fronts,
             generation: front.generation,
-            editor: Editor::new(&fronts.cluster, &fronts.cluster.crossplane_jobs, front),
-            turn,
+            writer: ObjectWriter::new(&fronts.cluster, &fronts.cluster.crossplane_jobs, front),
+            context,
             spec: Spec::default(),
             policies: Policies::default(),
             native: None,
@@ -98,29 +101,29 @@ impl<'a> Pass<'a> {
         }
     }
 
-    pub async fn run(mut self) -> Next {
-        let next = match self.look().await {
+    pub async fn run(mut self) -> Requeue {
+        let next = match self.reconcile().await {
             Ok(()) => self.conclude(None).await,
             Err(Stop::Problem(note)) => self.conclude(Some(&note)).await,
             Err(Stop::Quiet(next)) => next,
         };
-        self.turn.seen = self.editor.seen();
+        self.context.seen = self.writer.seen();
         next
     }
 
     fn front(&self) -> Arc<Object> {
-        self.editor.object().clone()
+        self.writer.object().clone()
     }
 
-    async fn look(&mut self) -> Outcome {
+    async fn reconcile(&mut self) -> Outcome {
         // Writing over a status that cannot be read could lose the record of a job.
         let status: Status = self.front().status_as().map_err(|error| {
             let message = format!(
                 "The status cannot be read, so nothing is done ({error}). Correct or remove it."
             );
-            self.editor
-                .announce(true, Reason::KubernetesError.word(), &message);
-            Stop::Quiet(Next::Every(self.fronts.resync))
+            self.writer
+                .event(Warning, Reason::KubernetesError.word(), &message);
+            Stop::Quiet(Requeue::Every(self.fronts.resync))
         })?;
         self.report = status.at_provider.unwrap_or_default();
         self.load_native().await?;
@@ -132,7 +135,7 @@ impl<'a> Pass<'a> {
             return Box::pin(self.delete()).await;
         }
         if let Some(native) = self.native.clone().filter(|native| native.object.deleting) {
-            return Box::pin(self.succeed(&native)).await;
+            return Box::pin(self.replace_native(&native)).await;
         }
         match self.id() {
             Ok(Some(id)) => Box::pin(self.follow(&id)).await,
@@ -221,7 +224,7 @@ impl<'a> Pass<'a> {
     }
 
     fn external_name(&self) -> Option<String> {
-        let name = self.editor.object().annotations.get(EXTERNAL_NAME)?.trim();
+        let name = self.writer.object().annotations.get(EXTERNAL_NAME)?.trim();
         (!name.is_empty()).then(|| name.to_owned())
     }
 
@@ -240,8 +243,8 @@ impl<'a> Pass<'a> {
             json!({EXTERNAL_NAME: id, record::ANNOTATION: json!(self.record()).to_string()});
         self.patch(json!({"metadata": {"annotations": annotations}}))
             .await?;
-        self.editor
-            .announce(false, "Bound", &format!("Stands for the job {id}."));
+        self.writer
+            .event(Normal, "Bound", &format!("Stands for the job {id}."));
         Ok(())
     }
 
@@ -301,9 +304,9 @@ impl<'a> Pass<'a> {
         tenancy.place(&self.fronts.home, Kind::Job, &labels, Some(region))
     }
 
-    fn wish(&self, region: &str) -> Wish {
+    fn desired_job(&self, region: &str) -> DesiredJob {
         let selector = &self.fronts.cluster.scope.selector;
-        Wish::new(&self.front(), &self.spec, self.policies, selector, region)
+        DesiredJob::new(&self.front(), &self.spec, self.policies, selector, region)
     }
 
     /// Patches the front, and adds its finalizer. A null patch does only that.
@@ -314,8 +317,8 @@ impl<'a> Pass<'a> {
                 json!([&front.finalizers[..], &[FINALIZER.to_owned()]].concat());
         }
         if !patch.is_null() {
-            self.turn.begin_writing().await?;
-            self.editor.patch(patch).await?;
+            self.context.begin_writing().await?;
+            self.writer.patch(patch).await?;
             self.generation = self.front().generation;
         }
         Ok(())
@@ -325,24 +328,24 @@ impl<'a> Pass<'a> {
         let Some(native) = self.native.as_ref().filter(|_| !patch.is_null()) else {
             return Ok(());
         };
-        let mut editor = self.fronts.edit_native(&native.object);
-        self.turn.begin_writing().await?;
-        editor.patch(patch).await?;
-        self.take_native(editor.object().clone())
+        let mut writer = self.fronts.native_writer(&native.object);
+        self.context.begin_writing().await?;
+        writer.patch(patch).await?;
+        self.take_native(writer.object().clone())
     }
 
     /// Makes the native Job, or brings it into line.
-    async fn fulfil(&mut self, wish: &Wish) -> Outcome<Native> {
+    async fn apply(&mut self, desired: &DesiredJob) -> Outcome<Native> {
         if let Some(native) = &self.native {
-            self.patch_native(wish.patch(&native.object)).await?;
+            self.patch_native(desired.patch(&native.object)).await?;
         } else {
             let (cluster, key) = (
                 &self.fronts.cluster,
                 self.fronts.native_key(&self.front().key),
             );
-            self.turn.begin_writing().await?;
-            self.editor.confirm().await?;
-            let created = cluster.create(cluster.objects(Kind::Job), &key, wish.manifest(&key));
+            self.context.begin_writing().await?;
+            self.writer.confirm().await?;
+            let created = cluster.create(cluster.objects(Kind::Job), &key, desired.manifest(&key));
             self.take_native(created.await?)?;
         }
         self.native.clone().ok_or(Stop::Quiet(SOON))

@@ -8,7 +8,7 @@ use ack_batch_api::conditions::{Note, Reason};
 use kube::api::{Api, ListParams};
 
 use crate::cache::{Cache, Load};
-use crate::wire::Wire;
+use crate::raw_object::RawObject;
 use crate::{Claim, Cluster, Object};
 
 fn behind() -> Note {
@@ -49,7 +49,7 @@ impl Cluster {
 
     /// Waits a moment for a cache to have all that a list has.
     async fn confirm(&self, cache: &Cache, params: ListParams) -> Result<(), Note> {
-        let api = Api::<Wire>::all_with(self.client.clone(), &cache.resource);
+        let api = Api::<RawObject>::all_with(self.client.clone(), &cache.resource);
         let live: Vec<Object> =
             match tokio::time::timeout(Duration::from_secs(10), api.list(&params)).await {
                 Ok(Ok(list)) => list.items.into_iter().map(Object::from).collect(),

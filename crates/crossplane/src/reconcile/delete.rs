@@ -1,14 +1,14 @@
-//! The pass over a front that is being deleted, or whose native Job is.
+//! The reconcile of a front that is being deleted, or whose native Job is.
 
 use std::sync::Arc;
 
 use ack_batch_api::Kind;
 use ack_batch_api::annotations::PAUSED;
 use ack_batch_api::crossplane::FINALIZER;
-use ack_batch_runtime::{Key, Next, Object, Turn};
+use ack_batch_runtime::{Key, Object, ReconcileContext, Requeue};
 use serde_json::{Value, json};
 
-use super::{Outcome, Pass, SOON, Stop, is_released};
+use super::{Outcome, Reconcile, SOON, Stop, is_released};
 use crate::native::{self, Native};
 use crate::{Fronts, conditions};
 
@@ -22,10 +22,10 @@ fn without(object: &Object, finalizer: &str) -> Value {
 }
 
 impl Fronts {
-    async fn release(&self, job: &Arc<Object>, turn: &mut Turn) -> Outcome {
+    async fn release(&self, job: &Arc<Object>, context: &mut ReconcileContext) -> Outcome {
         if native::is_held(job) {
-            turn.begin_writing().await?;
-            self.edit_native(job)
+            context.begin_writing().await?;
+            self.native_writer(job)
                 .patch(without(job, native::FINALIZER))
                 .await?;
         }
@@ -33,28 +33,32 @@ impl Fronts {
     }
 
     /// Lets go of a native Job that is being deleted, and has no front.
-    pub(crate) async fn release_stray(&self, front: &Key, turn: &mut Turn) -> Next {
+    pub(crate) async fn release_stray(
+        &self,
+        front: &Key,
+        context: &mut ReconcileContext,
+    ) -> Requeue {
         let cluster = &self.cluster;
         let job = cluster.objects(Kind::Job).get(&self.native_key(front));
-        turn.seen = cluster
+        context.seen = cluster
             .crossplane_jobs
             .get(front)
             .map_or(0, |front| front.version);
         let Some(job) = job.filter(|job| job.deleting) else {
-            return Next::Never;
+            return Requeue::Never;
         };
         match cluster.fetch(&cluster.crossplane_jobs, front).await {
             // It is another release's, or the watch has yet to bring it.
-            Ok(Some(front)) if !is_released(&front) => Next::Every(self.resync),
-            Ok(_) if self.release(&job, turn).await.is_ok() => Next::Never,
+            Ok(Some(front)) if !is_released(&front) => Requeue::Every(self.resync),
+            Ok(_) if self.release(&job, context).await.is_ok() => Requeue::Never,
             _ => SOON,
         }
     }
 }
 
-impl Pass<'_> {
-    /// Takes over what a deleted native Job knows, and lets it go. The next pass makes another.
-    pub(super) async fn succeed(&mut self, native: &Native) -> Outcome {
+impl Reconcile<'_> {
+    /// Takes over what a deleted native Job knows, and lets it go. The next reconcile makes another.
+    pub(super) async fn replace_native(&mut self, native: &Native) -> Outcome {
         // Until its reconciler is done with it, a submission may be in flight.
         if native.is_spent() {
             if native.id().is_some() {
@@ -62,9 +66,9 @@ impl Pass<'_> {
             } else {
                 self.store_intent(native.intent().as_ref()).await?;
             }
-            self.turn.begin_writing().await?;
-            self.editor.confirm().await?;
-            self.fronts.release(&native.object, self.turn).await?;
+            self.context.begin_writing().await?;
+            self.writer.confirm().await?;
+            self.fronts.release(&native.object, self.context).await?;
         } else if native.object.annotations.contains_key(PAUSED) {
             self.patch_native(json!({"metadata": {"annotations": {PAUSED: null}}}))
                 .await?;
@@ -83,13 +87,13 @@ impl Pass<'_> {
             self.policies.delete && !self.report.has_ended() && (id.is_some() || intent.is_some());
         match self.native.clone() {
             Some(native) if native.is_spent() && terminates && !native.terminates() => {
-                return self.succeed(&native).await;
+                return self.replace_native(&native).await;
             }
             Some(native) if native.is_spent() => {
-                self.fronts.release(&native.object, self.turn).await?;
-                return self.let_go().await;
+                self.fronts.release(&native.object, self.context).await?;
+                return self.remove_finalizer().await;
             }
-            None if !terminates => return self.let_go().await,
+            None if !terminates => return self.remove_finalizer().await,
             _ => {}
         }
         let region = match (intent.as_ref(), self.region()) {
@@ -99,27 +103,29 @@ impl Pass<'_> {
             // A native Job that retains is let go whatever its region.
             (None, Err(_)) => String::new(),
         };
-        let mut wish = self.wish(&region);
+        let mut desired = self.desired_job(&region);
         match (&id, &intent, &self.native) {
-            (Some(id), _, native) => wish.bind(native.as_ref(), id, self.report.job_arn.as_deref()),
-            (None, _, Some(native)) => wish.spec = native.object.spec(),
-            (None, intent, None) => wish.inherit(intent.as_ref()),
+            (Some(id), _, native) => {
+                desired.bind(native.as_ref(), id, self.report.job_arn.as_deref())
+            }
+            (None, _, Some(native)) => desired.spec = native.object.spec(),
+            (None, intent, None) => desired.inherit(intent.as_ref()),
         }
         if terminates {
-            wish.terminate_on_deletion();
+            desired.terminate_on_deletion();
         }
         // Each of these writes is conditional, so none can cross the start of a submission.
-        let native = self.fulfil(&wish).await?;
+        let native = self.apply(&desired).await?;
         if !native.object.deleting {
-            self.turn.begin_writing().await?;
-            self.fronts.edit_native(&native.object).delete().await?;
+            self.context.begin_writing().await?;
+            self.fronts.native_writer(&native.object).delete().await?;
             return Ok(());
         }
-        conditions::trouble(&native, &self.report).map_or(Ok(()), |note| Err(note.into()))
+        conditions::error_of(&native, &self.report).map_or(Ok(()), |note| Err(note.into()))
     }
 
-    async fn let_go(&mut self) -> Outcome {
+    async fn remove_finalizer(&mut self) -> Outcome {
         self.patch(without(&self.front(), FINALIZER)).await?;
-        Err(Stop::Quiet(Next::Never))
+        Err(Stop::Quiet(Requeue::Never))
     }
 }

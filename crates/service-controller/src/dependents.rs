@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 pub(crate) type Id = (Kind, Key);
 
 #[derive(Default)]
-pub(crate) struct Waits(Mutex<State>);
+pub(crate) struct Dependents(Mutex<State>);
 
 #[derive(Default)]
 struct State {
@@ -18,18 +18,18 @@ struct State {
     awaited: HashMap<Id, Id>,
 }
 
-impl Waits {
+impl Dependents {
     pub fn listening_to(cluster: &Cluster) -> Arc<Self> {
-        let waits = Arc::new(Self::default());
+        let dependents = Arc::new(Self::default());
         for kind in Kind::ALL {
-            let waits = waits.clone();
+            let dependents = dependents.clone();
             cluster.objects(kind).listen(move |old, new| {
                 if let Some(object) = new.or(old) {
-                    waits.wake(&(kind, object.key.clone()));
+                    dependents.wake(&(kind, object.key.clone()));
                 }
             });
         }
-        waits
+        dependents
     }
 
     /// An object waits for one other at a time.
@@ -62,7 +62,7 @@ impl Waits {
             state.awaited.remove(&waiter);
             // An object that waits for itself would wake itself with every status.
             if waiter != *target {
-                queue.poke(&waiter.1, Lane::New);
+                queue.enqueue(&waiter.1, Lane::New);
             }
         }
     }

@@ -4,12 +4,12 @@ use super::{Change, Path, rules};
 
 /// What a comparison needs beyond the spec: the fields that it once set, and those to leave alone.
 #[derive(Clone, Debug, Default)]
-pub struct Memory<'a> {
+pub struct FieldOwnership<'a> {
     owned: &'a [String],
     ignored: Vec<&'a str>,
 }
 
-impl<'a> Memory<'a> {
+impl<'a> FieldOwnership<'a> {
     pub fn new(owned: &'a [String], ignored: impl IntoIterator<Item = &'a str>) -> Self {
         Self {
             owned,

@@ -10,10 +10,11 @@ use ack_batch_api::names;
 use kube::Resource;
 use kube::api::{DeleteParams, GetParams, Patch, PatchParams, PostParams, Preconditions};
 use kube::core::Request;
+use kube::runtime::events::EventType;
 use serde_json::{Value, json};
 
-use crate::wire::Wire;
-use crate::{Cache, Cluster, Key, MANAGER, Object, Turn};
+use crate::raw_object::RawObject;
+use crate::{Cache, Cluster, Key, MANAGER, Object, ReconcileContext};
 
 const TIME_LIMIT: Duration = Duration::from_secs(15);
 const ATTEMPTS: u32 = 5;
@@ -50,7 +51,7 @@ impl From<kube::Error> for WriteError {
 
 fn requests(cache: &Cache, key: &Key) -> Request {
     let namespace = Some(key.namespace()).filter(|namespace| !namespace.is_empty());
-    Request::new(Wire::url_path(&cache.resource, namespace))
+    Request::new(RawObject::url_path(&cache.resource, namespace))
 }
 
 impl Cluster {
@@ -59,7 +60,8 @@ impl Cluster {
         request: Result<axum::http::Request<Vec<u8>>, kube::core::request::Error>,
     ) -> Result<Arc<Object>, WriteError> {
         let request = request.map_err(kube::Error::BuildRequest)?;
-        let reply = tokio::time::timeout(TIME_LIMIT, self.client.request::<Wire>(request)).await;
+        let reply =
+            tokio::time::timeout(TIME_LIMIT, self.client.request::<RawObject>(request)).await;
         let reply =
             reply.map_err(|_| WriteError::Unreachable("the request timed out".to_owned()))?;
         Ok(Arc::new(reply?.into()))
@@ -104,7 +106,7 @@ impl Cluster {
     }
 }
 
-pub struct Editor<'a> {
+pub struct ObjectWriter<'a> {
     cluster: &'a Cluster,
     cache: &'a Cache,
     object: Arc<Object>,
@@ -112,7 +114,7 @@ pub struct Editor<'a> {
     seen: u64,
 }
 
-impl<'a> Editor<'a> {
+impl<'a> ObjectWriter<'a> {
     pub fn new(cluster: &'a Cluster, cache: &'a Cache, object: Arc<Object>) -> Self {
         Self {
             cluster,
@@ -130,10 +132,10 @@ impl<'a> Editor<'a> {
         self.seen
     }
 
-    pub fn announce(&self, warning: bool, reason: &str, message: &str) {
+    pub fn event(&self, r#type: EventType, reason: &str, message: &str) {
         self.cluster
             .events
-            .publish(&self.cache.resource, &self.object, warning, reason, message);
+            .publish(&self.cache.resource, &self.object, r#type, reason, message);
     }
 
     /// Fails unless the API server has the object just as it is here.
@@ -180,18 +182,18 @@ impl<'a> Editor<'a> {
         Err(WriteError::Stale)
     }
 
-    /// Ends a look with a new status, and says whether that was written.
-    pub async fn report(&mut self, status: &Value, turn: &mut Turn) -> bool {
-        if turn.begin_writing().await.is_err() {
+    /// Ends a reconcile with a new status, and says whether that was written.
+    pub async fn report(&mut self, status: &Value, context: &mut ReconcileContext) -> bool {
+        if context.begin_writing().await.is_err() {
             return false;
         }
         let written = self.set_status(status).await;
-        turn.seen = self.seen;
+        context.seen = self.seen;
         if let Err(error) = &written
             && !matches!(error, WriteError::Stale)
         {
             tracing::warn!(%error, "could not write the status");
-            turn.failed = true;
+            context.failed = true;
         }
         written.is_ok()
     }

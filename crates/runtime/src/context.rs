@@ -1,4 +1,4 @@
-//! One look at one object, and its place among those that write.
+//! The context of one reconcile: its lane, its permit to write, and how it went.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -34,21 +34,21 @@ impl Writers {
     }
 }
 
-/// Until it begins writing, a look may be dropped at any `await` in favour of a more pressing one.
-pub struct Turn {
+/// Until it begins writing, a reconcile may be dropped at any `await` in favour of a more pressing one.
+pub struct ReconcileContext {
     writers: Arc<Writers>,
     lane: Lane,
     on_timer: bool,
     permits: Vec<OwnedSemaphorePermit>,
     writing: Arc<AtomicBool>,
-    /// The newest version of the object that the look has taken account of.
+    /// The newest version of the object that the reconcile has taken account of.
     pub seen: u64,
     pub failed: bool,
-    /// Further looks will probably find the same problem.
+    /// Further reconciles will probably find the same problem.
     pub(crate) stuck: bool,
 }
 
-impl Turn {
+impl ReconcileContext {
     pub(crate) fn new(writers: Arc<Writers>, lane: Lane, on_timer: bool) -> Self {
         Self {
             writers,
@@ -71,9 +71,9 @@ impl Turn {
         self.on_timer && self.lane == Lane::Routine
     }
 
-    /// Notes the problem that the look ends with, which decides the lane of the next.
-    pub fn met(&mut self, problem: Reason) {
-        self.stuck = !problem.is_passing();
+    /// Notes the problem that the reconcile ends with, which decides the lane of the next.
+    pub fn set_problem(&mut self, problem: Reason) {
+        self.stuck = !problem.is_transient();
     }
 
     /// Waits for a place among the objects that are being written to.
@@ -92,14 +92,14 @@ impl Turn {
         Ok(())
     }
 
-    /// Ends once `overtaken` fires, unless writing has begun. Poll it in the look's own task.
+    /// Ends once `preempted` fires, unless writing has begun. Poll it in the reconcile's own task.
     pub(crate) fn abandoned(
         &self,
-        overtaken: CancellationToken,
+        preempted: CancellationToken,
     ) -> impl Future<Output = ()> + use<> {
         let writing = self.writing.clone();
         async move {
-            overtaken.cancelled().await;
+            preempted.cancelled().await;
             if writing.load(Ordering::Relaxed) {
                 std::future::pending::<()>().await;
             }
@@ -113,12 +113,12 @@ mod tests {
 
     use super::*;
 
-    /// As many turns of a lane as can begin writing at once.
-    fn fill(writers: &Arc<Writers>, lane: Lane) -> Vec<Turn> {
+    /// As many reconciles of a lane as can begin writing at once.
+    fn fill(writers: &Arc<Writers>, lane: Lane) -> Vec<ReconcileContext> {
         let begin = || {
-            let mut turn = Turn::new(writers.clone(), lane, false);
-            turn.begin_writing().now_or_never()?.ok()?;
-            Some(turn)
+            let mut context = ReconcileContext::new(writers.clone(), lane, false);
+            context.begin_writing().now_or_never()?.ok()?;
+            Some(context)
         };
         std::iter::from_fn(begin).collect()
     }
@@ -134,12 +134,21 @@ mod tests {
     }
 
     #[test]
-    fn a_look_that_has_begun_writing_is_never_abandoned() {
+    fn a_reconcile_that_has_begun_writing_is_never_abandoned() {
         let writers = Arc::new(Writers::new(1, CancellationToken::new()));
-        let overtaken = CancellationToken::new();
-        overtaken.cancel();
-        let is_abandoned = |turn: &Turn| turn.abandoned(overtaken.clone()).now_or_never().is_some();
+        let preempted = CancellationToken::new();
+        preempted.cancel();
+        let is_abandoned = |context: &ReconcileContext| {
+            context
+                .abandoned(preempted.clone())
+                .now_or_never()
+                .is_some()
+        };
         assert!(!is_abandoned(&fill(&writers, Lane::Retry)[0]));
-        assert!(is_abandoned(&Turn::new(writers, Lane::Retry, false)));
+        assert!(is_abandoned(&ReconcileContext::new(
+            writers,
+            Lane::Retry,
+            false
+        )));
     }
 }

@@ -1,4 +1,4 @@
-//! The pass over a front whose job has no ID yet.
+//! The reconcile of a front whose job has no ID yet.
 
 use ack_batch_api::Kind;
 use ack_batch_api::annotations::{SUBMIT_INTENT, SubmitIntent};
@@ -7,11 +7,11 @@ use ack_batch_api::crossplane::{self, EXTERNAL_NAME, Parameters};
 use ack_batch_runtime::Place;
 use serde_json::{Value, json};
 
-use super::{Outcome, Pass};
+use super::{Outcome, Reconcile};
 use crate::native::{Native, merge_patch};
 use crate::secrets;
 
-impl Pass<'_> {
+impl Reconcile<'_> {
     pub(super) async fn submit(&mut self) -> Outcome {
         let open = match &self.native {
             Some(native) => native.intent(),
@@ -23,26 +23,26 @@ impl Pass<'_> {
         };
         self.store_parameters(parameters, Value::Null).await?;
 
-        let mut wish = self.wish(&place.region);
-        wish.spec = spec;
+        let mut desired = self.desired_job(&place.region);
+        desired.spec = spec;
         let native = if let Some(native) = self.native.clone() {
             if open.is_some() {
                 // It may be submitting this very spec.
-                wish.spec = native.object.spec();
+                desired.spec = native.object.spec();
             }
             native
         } else {
-            wish.inherit(open.as_ref());
-            self.fulfil(&wish).await?
+            desired.inherit(open.as_ref());
+            self.apply(&desired).await?
         };
         if self.policies.create {
             // On record before the native Job may submit, in case that is removed by force.
-            self.store_intent(Some(&trace(&native, &wish.spec, &place)))
+            self.store_intent(Some(&trace(&native, &desired.spec, &place)))
                 .await?;
-            wish.allow_submitting(self.policies);
+            desired.allow_submitting(self.policies);
         }
-        let native = self.fulfil(&wish).await?;
-        self.hear(&native)?;
+        let native = self.apply(&desired).await?;
+        self.propagate_error(&native)?;
         // Create was taken away while an attempt was open, and the search has found nothing.
         let synced = native.status.condition(SYNCED);
         if !self.policies.create && synced.is_some_and(|c| c.is_because(Reason::NotAllowed)) {
