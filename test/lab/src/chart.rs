@@ -11,6 +11,8 @@ use crate::tools::{Output, repository_root, run_tool};
 pub struct Release {
     pub name: String,
     pub namespace: String,
+    /// The chart's folder: this checkout's, unless it is set.
+    pub chart: PathBuf,
 }
 
 impl Release {
@@ -18,6 +20,7 @@ impl Release {
         Self {
             name: name.to_owned(),
             namespace: namespace.to_owned(),
+            chart: chart_dir(),
         }
     }
 }
@@ -40,7 +43,7 @@ pub async fn render_chart(release: &Release, values: &Value) -> Vec<Value> {
 
 /// Runs `helm template`, which may refuse the values.
 pub async fn try_render_chart(release: &Release, values: &Value) -> Output {
-    let chart = chart_dir().display().to_string();
+    let chart = release.chart.display().to_string();
     let args = [
         "template",
         &release.name,

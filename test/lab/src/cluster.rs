@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
-use crate::chart::{Release, chart_dir};
+use crate::chart::Release;
 use crate::control_plane::ControlPlane;
 use crate::loopback::background;
 use crate::namespace::Namespace;
@@ -32,12 +32,9 @@ impl Cluster {
 
     /// A cluster that outlives the calling test, with the default [`Release`] and these values.
     pub fn lasting(values: Value) -> Result<Self, String> {
-        let start = background().spawn(async {
+        let start = background().spawn(async move {
             let cluster = Self::start().await;
-            let release = Release::default();
-            cluster
-                .install_chart(&release.name, &release.namespace, values)
-                .await;
+            cluster.install(&Release::default(), &values).await;
             cluster
         });
         futures::executor::block_on(start).map_err(|error| error.to_string())
@@ -54,16 +51,22 @@ impl Cluster {
         }
     }
 
-    /// Installs or upgrades the chart with real Helm, and waits until its CRDs are served.
+    /// [`install`](Self::install) for this checkout's chart.
     pub async fn install_chart(&self, release: &str, namespace: &str, values: Value) {
-        let chart = chart_dir().display().to_string();
+        self.install(&Release::new(release, namespace), &values)
+            .await;
+    }
+
+    /// Installs or upgrades a release with real Helm, and waits until its CRDs are served.
+    pub async fn install(&self, release: &Release, values: &Value) {
+        let chart = release.chart.display().to_string();
         let args = [
             "upgrade",
             "--install",
-            release,
+            &release.name,
             &chart,
             "--namespace",
-            namespace,
+            &release.namespace,
             "--create-namespace",
             "--values=-",
         ];

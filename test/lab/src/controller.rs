@@ -51,6 +51,13 @@ impl ControllerBuilder<'_> {
         self
     }
 
+    /// Runs another version: its binary, with the arguments from its release's chart.
+    pub fn version(mut self, binary: &Path, release: &Release) -> Self {
+        binary.clone_into(&mut self.binary);
+        self.release = release.clone();
+        self
+    }
+
     /// Watches only these namespaces, so that many tests can share a cluster.
     pub fn watch(self, namespaces: &[impl AsRef<str>]) -> Self {
         let names: Vec<_> = namespaces.iter().map(AsRef::as_ref).collect();
