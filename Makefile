@@ -10,7 +10,7 @@ ISOLATED := --config 'target."cfg(unix)".runner = ["$(CURDIR)/test/lab/isolate.s
 
 # Every build names --workspace, so that features unify and dependencies are built once.
 
-.PHONY: help tools build test test-argocd test-terraform soak bench lint generate demo lab image
+.PHONY: help tools build test test-upgrade test-argocd test-terraform soak bench lint generate demo lab image
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -23,11 +23,19 @@ $(TOOLS): test/lab/install-tools.sh
 .peers/%/installed: test/lab/install-peer.sh
 	@test/lab/install-peer.sh $*
 
+# The working tree is built first, because the script copies its compiled dependencies.
+.peers/release/installed: test/lab/build-release.sh
+	cargo test --workspace --locked --test upgrade --no-run
+	@test/lab/build-release.sh
+
 build: ## Build the debug binaries
 	cargo build --workspace --locked
 
-test: tools ## Run every test but the next two; none reaches AWS or a cluster of yours
+test: tools ## Run every test but the next three; none reaches AWS or a cluster of yours
 	$(TEST_THREADS) cargo test --workspace --locked
+
+test-upgrade: tools .peers/release/installed ## Upgrade from the last release to the working tree
+	cargo test --workspace --locked --test upgrade
 
 test-argocd: tools .peers/argocd/installed ## Migrate a simulated estate with real Argo CD
 	$(TEST_THREADS) cargo test --workspace --locked --test argocd $(ISOLATED)
@@ -45,7 +53,7 @@ bench: tools .peers/terraform/installed ## Measure the release build; set BENCH 
 lint: tools ## Check formatting, Clippy and the shell scripts
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
-	cargo clippy --workspace --test argocd --test terraform --locked -- -D warnings
+	cargo clippy --workspace --test upgrade --test argocd --test terraform --locked -- -D warnings
 	.tools/bin/shellcheck $(SCRIPTS) test/lab/src/supervise.sh
 
 generate: tools ## Rewrite the generated CRDs and kustomize manifests
