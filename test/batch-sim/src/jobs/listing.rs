@@ -62,7 +62,12 @@ pub(crate) fn list_service_jobs(store: &mut Store, request: &Value) -> Result {
 }
 
 fn list_queue(store: &Store, request: &Value, kind: Kind) -> Result {
-    let queue = store.queue_for_jobs(request.text("jobQueue"))?;
+    let queued = match store.queue_for_jobs(request.text("jobQueue")) {
+        Ok(queue) => store.jobs.in_queue(&queue),
+        // What ListServiceJobs does with an unknown queue is not on record.
+        Err(error) if kind == Kind::ServiceJob => return Err(error),
+        Err(_) => &[],
+    };
     require(
         request.list("filters").len() <= 1,
         "Only one filter can be used at a time",
@@ -87,17 +92,11 @@ fn list_queue(store: &Store, request: &Value, kind: Kind) -> Result {
         100
     };
     let page = Page::new(&store.options, request, most)?;
-    let (jobs, token) = take_page(
-        store,
-        &page,
-        store.jobs.in_queue(&queue),
-        filter.is_some(),
-        |job| {
-            job.kind == kind
-                && status.is_none_or(|status| job.status == status)
-                && filter.is_none_or(|filter| passes(filter, &job.detail))
-        },
-    )?;
+    let (jobs, token) = take_page(store, &page, queued, filter.is_some(), |job| {
+        job.kind == kind
+            && status.is_none_or(|status| job.status == status)
+            && filter.is_none_or(|filter| passes(filter, &job.detail))
+    })?;
     Ok(summaries(store, &jobs, &token))
 }
 

@@ -48,7 +48,9 @@ pub(crate) fn describe(store: &mut Store, request: &Value) -> Result {
 }
 
 pub(crate) fn list(store: &mut Store, request: &Value) -> Result {
-    let queue = store.find(Kind::Queue, request.text("jobQueue"))?;
+    let Ok(queue) = store.find(Kind::Queue, request.text("jobQueue")) else {
+        return Ok(json!({"quotaShares": []}));
+    };
     let all = store.quota_shares_of(&queue).map(|(arn, record)| {
         let mut summary = record.clone();
         summary.remove("tags");

@@ -201,3 +201,26 @@ async fn deleting_a_queue_terminates_its_jobs() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_queue_that_does_not_exist_lists_nothing() {
+    let sim = paused().await;
+    estate(&sim);
+    sim.create("SubmitJob", fixtures::job("job", "main", "hello"));
+    let jobs = |queue: &str| {
+        let filters = json!([{"name": "JOB_NAME", "values": ["job"]}]);
+        let request = json!({"jobQueue": queue, "filters": filters});
+        listed(&sim, "ListJobs", request, "jobSummaryList", "jobName")
+    };
+    assert_eq!(jobs("main"), ["job"]);
+    let disable = json!({"jobQueue": "main", "state": "DISABLED"});
+    ok(&sim, "UpdateJobQueue", disable);
+    sim.settle();
+    ok(&sim, "DeleteJobQueue", json!({"jobQueue": "main"}));
+    sim.settle();
+    for queue in ["main", "never"] {
+        assert_eq!(jobs(queue), [""; 0]);
+        let shares = ok(&sim, "ListQuotaShares", json!({"jobQueue": queue}));
+        assert_eq!(shares["quotaShares"], json!([]));
+    }
+}
