@@ -185,7 +185,13 @@ impl Scan<'_> {
         tally: &mut Tally,
     ) -> Result<Vec<Candidate>, Error> {
         let filter = &self.rules.filter;
-        let queues = lister.queues(aws, &filter.queues).await?;
+        let (queues, missing) = lister.queues_and_missing(aws, &filter.queues).await?;
+        for queue in missing {
+            tally.record_error(Reason::NotFound.because(format!(
+                "There is no job queue {queue} in {}. Correct spec.match.jobQueues; its jobs are adopted if it appears.",
+                aws.place()
+            )));
+        }
         views.retain(|queue, _| queues.contains(queue));
         let mut matches = Vec::new();
         for queue in queues {
@@ -194,14 +200,9 @@ impl Scan<'_> {
                 .refresh(aws, (kind, lister), &queue, filter, self.horizon)
                 .await
             {
+                // It was deleted just now, which the next scan reports.
                 Err(error) if error.says_missing() => {
                     views.remove(&queue);
-                    if !filter.queues.is_empty() {
-                        tally.record_error(Reason::NotFound.because(format!(
-                            "There is no job queue {queue} in {}. Correct spec.match.jobQueues; its jobs are adopted if it appears.",
-                            aws.place()
-                        )));
-                    }
                     continue;
                 }
                 Err(error) => tally.record_error(error.note()),

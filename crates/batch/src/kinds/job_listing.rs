@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::job_queue;
-use crate::{Error, Observed, Removal, Session, short_name};
+use crate::{Error, Observed, Removal, Session};
 
 /// What a listing says of a job. It has no tags.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,16 +55,41 @@ pub trait JobLister: Sync {
         known.collect()
     }
 
-    /// The queues for such jobs among the named ones, or among all. A named queue that is missing
-    /// stays, for its listing to report.
+    /// The queues for such jobs among the named ones, or among all. It fails if a named one is missing.
     async fn queues(&self, aws: &Session, named: &[String]) -> Result<Vec<String>, Error> {
+        let (queues, missing) = self.queues_and_missing(aws, named).await?;
+        missing.first().map_or(Ok(queues), |queue| {
+            let message = format!("the job queue {queue} does not exist");
+            Err(Error::refused("Listing jobs", message))
+        })
+    }
+
+    /// Those queues, and the named ones that are missing. ListJobs cannot tell which those are,
+    /// because it answers an unknown queue with an empty list.
+    async fn queues_and_missing(
+        &self,
+        aws: &Session,
+        named: &[String],
+    ) -> Result<(Vec<String>, Vec<String>), Error> {
+        let (mut queues, mut missing) = (Vec::new(), Vec::new());
         if named.is_empty() {
-            return job_queue::names_where(aws, |queue| self.runs_in(queue)).await;
+            queues = job_queue::names_where(aws, |queue| self.runs_in(queue)).await?;
+            return Ok((queues, missing));
         }
-        let others = job_queue::names_where(aws, |queue| !self.runs_in(queue)).await?;
-        let mut queues = named.to_vec();
-        queues.retain(|queue| !others.iter().any(|other| other == short_name(queue)));
-        Ok(queues)
+        let all = crate::resource(Kind::JobQueue)
+            .list(aws, &Filter::default())
+            .await?;
+        for name in named {
+            match all
+                .iter()
+                .find(|queue| queue.name == *name || queue.arn == *name)
+            {
+                Some(queue) if self.runs_in(&queue.spec) => queues.push(name.clone()),
+                Some(_) => {}
+                None => missing.push(name.clone()),
+            }
+        }
+        Ok((queues, missing))
     }
 }
 
