@@ -74,6 +74,8 @@ struct State {
     /// Raised to close every open connection.
     generation: u64,
     watch_delay: Duration,
+    /// How the paths of the delayed watches end.
+    delayed: String,
     writes_in_flight: usize,
 }
 
@@ -198,9 +200,15 @@ impl KubeProxy {
 
     /// Holds back watch events for this long, so that caches lag. Zero releases them.
     pub fn delay_watches(&self, delay: Duration) {
-        self.wire
-            .state
-            .send_modify(|state| state.watch_delay = delay);
+        self.delay_watches_of("", delay);
+    }
+
+    /// Delays only the watches of one resource, such as `namespaces`, and releases all others.
+    pub fn delay_watches_of(&self, plural: &str, delay: Duration) {
+        self.wire.state.send_modify(|state| {
+            state.watch_delay = delay;
+            plural.clone_into(&mut state.delayed);
+        });
     }
 }
 
@@ -247,9 +255,9 @@ impl Wire {
             status: 0,
             body: serde_json::from_slice(&body).unwrap_or_default(),
         };
-        let is_watch = summary.is_watch();
+        let (is_watch, path) = (summary.is_watch(), summary.path.clone());
 
-        if is_watch && self.watches.lock().insert(summary.path.clone(), false) == Some(true) {
+        if is_watch && self.watches.lock().insert(path.clone(), false) == Some(true) {
             return Ok(Response::new(Body::from(EXPIRED)));
         }
         let verdict = self.admit(&summary, generation);
@@ -265,7 +273,7 @@ impl Wire {
         due(&mut self.state.subscribe(), None).await;
         Ok(response?.map(|body| {
             if is_watch {
-                self.lagging(body)
+                self.lagging(path, body)
             } else {
                 Body::new(body)
             }
@@ -312,7 +320,7 @@ impl Wire {
     }
 
     /// Reads a watch as it comes and delivers each chunk when due, so that delays do not add up.
-    fn lagging(&self, mut upstream: kube::client::Body) -> Body {
+    fn lagging(&self, path: String, mut upstream: kube::client::Body) -> Body {
         let (sender, receiver) = mpsc::unbounded_channel();
         tokio::spawn(async move {
             let read = async {
@@ -329,13 +337,13 @@ impl Wire {
                 () = sender.closed() => {}
             }
         });
-        let start = (receiver, self.state.subscribe());
+        let start = (receiver, self.state.subscribe(), path);
         Body::from_stream(futures::stream::unfold(
             start,
-            |(mut receiver, mut state)| async move {
+            |(mut receiver, mut state, path)| async move {
                 let (arrived, chunk) = receiver.recv().await?;
-                due(&mut state, Some(arrived)).await;
-                Some((chunk, (receiver, state)))
+                due(&mut state, Some((&path, arrived))).await;
+                Some((chunk, (receiver, state, path)))
             },
         ))
     }
@@ -362,13 +370,14 @@ impl Trap {
 }
 
 /// Waits until the link is open and, for a watch event, until its delay has passed.
-async fn due(state: &mut watch::Receiver<State>, event_arrived: Option<Instant>) {
+async fn due(state: &mut watch::Receiver<State>, event: Option<(&str, Instant)>) {
     loop {
-        let (link, delay) = {
+        let (link, deadline) = {
             let state = state.borrow_and_update();
-            (state.link, state.watch_delay)
+            let delayed = event.filter(|(path, _)| path.ends_with(&state.delayed));
+            let deadline = delayed.map(|(_, arrived)| arrived + state.watch_delay);
+            (state.link, deadline.unwrap_or_else(Instant::now))
         };
-        let deadline = event_arrived.map_or_else(Instant::now, |arrived| arrived + delay);
         if link == Link::Open && deadline <= Instant::now() {
             return;
         }
