@@ -388,6 +388,9 @@ spec:
               ecsClusterARN:
                 description: The ECS cluster behind the environment.
                 type: string
+              excluded:
+                description: Whether the resource that the object names was found not to be its to manage.
+                type: boolean
               name:
                 description: The resource's name in AWS.
                 type: string
@@ -396,10 +399,17 @@ spec:
                 format: int64
                 type: integer
               ownedFields:
-                description: The fields that the spec has set, so that removing one clears it in AWS.
+                description: >-
+                  The fields that AWS has accepted from the spec, so that removing one clears it
+                  in AWS.
                 items:
                   type: string
                 type: array
+              resourceID:
+                description: >-
+                  The uuid of the environment that this object is bound to, even when that is
+                  gone.
+                type: string
               state:
                 description: ENABLED or DISABLED.
                 type: string
@@ -408,6 +418,9 @@ spec:
                 type: string
               statusReason:
                 description: AWS's explanation of the status.
+                type: string
+              syncState:
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory or Pending."
                 type: string
               unconfirmedWrite:
                 description: The last write to AWS, until AWS shows its effect.
@@ -425,6 +438,9 @@ spec:
                 type: object
               uuid:
                 description: Tells this environment from an earlier one of the same name.
+                type: string
+              writerOf:
+                description: The name or ID of the resource whose one writer this object is.
                 type: string
             type: object
         type: object

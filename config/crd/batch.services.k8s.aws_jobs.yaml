@@ -823,10 +823,16 @@ spec:
               createdAt:
                 description: When the job was submitted.
                 type: string
+              excluded:
+                description: Whether the resource that the object names was found not to be its to manage.
+                type: boolean
               exitCode:
                 description: The exit code of the main container, or of the first that failed.
                 format: int32
                 type: integer
+              expired:
+                description: Whether the controller has stopped waiting for AWS to show the job.
+                type: boolean
               image:
                 description: That container's image, after overrides.
                 type: string
@@ -856,7 +862,9 @@ spec:
                 format: int64
                 type: integer
               ownedFields:
-                description: The fields that the spec has set, so that removing one clears it in AWS.
+                description: >-
+                  The fields that AWS has accepted from the spec, so that removing one clears it
+                  in AWS.
                 items:
                   type: string
                 type: array
@@ -873,7 +881,13 @@ spec:
                 description: When the job ended.
                 type: string
               submitIntent:
-                description: A copy of the submit-intent annotation, while its result is not known.
+                description: A copy of the submit-intent annotation, until the job is known to run this spec.
+                type: string
+              syncState:
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory or Pending."
+                type: string
+              unconfirmedJobID:
+                description: A copy of the ID in the annotations, until AWS shows that job.
                 type: string
               unconfirmedWrite:
                 description: The last write to AWS, until AWS shows its effect.
@@ -889,6 +903,9 @@ spec:
                 required:
                 - at
                 type: object
+              writerOf:
+                description: The name or ID of the resource whose one writer this object is.
+                type: string
             type: object
         type: object
         x-kubernetes-validations:

@@ -136,6 +136,9 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              excluded:
+                description: Whether the resource that the object names was found not to be its to manage.
+                type: boolean
               name:
                 description: The resource's name in AWS.
                 type: string
@@ -144,12 +147,17 @@ spec:
                 format: int64
                 type: integer
               ownedFields:
-                description: The fields that the spec has set, so that removing one clears it in AWS.
+                description: >-
+                  The fields that AWS has accepted from the spec, so that removing one clears it
+                  in AWS.
                 items:
                   type: string
                 type: array
               policyType:
                 description: FAIR_SHARE or QUOTA_SHARE.
+                type: string
+              syncState:
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory or Pending."
                 type: string
               unconfirmedWrite:
                 description: The last write to AWS, until AWS shows its effect.
@@ -165,6 +173,9 @@ spec:
                 required:
                 - at
                 type: object
+              writerOf:
+                description: The name or ID of the resource whose one writer this object is.
+                type: string
             type: object
         type: object
         x-kubernetes-validations:

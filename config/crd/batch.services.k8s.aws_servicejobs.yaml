@@ -230,6 +230,12 @@ spec:
               createdAt:
                 description: When the job was submitted.
                 type: string
+              excluded:
+                description: Whether the resource that the object names was found not to be its to manage.
+                type: boolean
+              expired:
+                description: Whether the controller has stopped waiting for AWS to show the job.
+                type: boolean
               isTerminated:
                 description: Whether somebody terminated the job.
                 type: boolean
@@ -247,7 +253,9 @@ spec:
                 format: int64
                 type: integer
               ownedFields:
-                description: The fields that the spec has set, so that removing one clears it in AWS.
+                description: >-
+                  The fields that AWS has accepted from the spec, so that removing one clears it
+                  in AWS.
                 items:
                   type: string
                 type: array
@@ -277,7 +285,13 @@ spec:
                 description: When the job ended.
                 type: string
               submitIntent:
-                description: A copy of the submit-intent annotation, while its result is not known.
+                description: A copy of the submit-intent annotation, until the job is known to run this spec.
+                type: string
+              syncState:
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory or Pending."
+                type: string
+              unconfirmedJobID:
+                description: A copy of the ID in the annotations, until AWS shows that job.
                 type: string
               unconfirmedWrite:
                 description: The last write to AWS, until AWS shows its effect.
@@ -293,6 +307,9 @@ spec:
                 required:
                 - at
                 type: object
+              writerOf:
+                description: The name or ID of the resource whose one writer this object is.
+                type: string
             type: object
         type: object
         x-kubernetes-validations:

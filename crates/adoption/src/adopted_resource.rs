@@ -3,15 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use ack_batch_api::adopted_resource::AdoptedResourceSpec;
+use ack_batch_api::adopted_resource::{AdoptedResourceSpec, AdoptedResourceStatus};
+use ack_batch_api::annotations::READ_ONLY;
 use ack_batch_api::conditions::{
-    self, ADOPTED, ADVISORY, Condition, Note, READY, RECOVERABLE, Reason, TERMINAL,
+    ADOPTED, ADVISORY, Condition, Note, READY, RECOVERABLE, Reason, TERMINAL,
 };
-use ack_batch_api::status::Status;
 use ack_batch_api::{GROUP, Kind, StringMap, names};
-use ack_batch_runtime::EventType::Warning;
 use ack_batch_runtime::{Key, Object, ObjectWriter, Place, ReconcileContext, Reconciler, Requeue};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::find::find;
 use crate::request::Request;
@@ -27,7 +26,8 @@ impl Reconciler for AdoptedResources {
             return Requeue::Never;
         };
         context.seen = object.version;
-        let (spec, before) = (object.spec(), object.status().unwrap_or_default());
+        let spec = object.spec();
+        let before: AdoptedResourceStatus = object.status_as().unwrap_or_default();
         let target = &spec["kubernetes"];
         let name = target["kind"].as_str().unwrap_or_default();
         let kind = match self.crossplane_home(target["group"].as_str().unwrap_or_default()) {
@@ -39,11 +39,13 @@ impl Reconciler for AdoptedResources {
         if anothers || object.deleting {
             return Requeue::Never;
         }
-        let (all, next) = match before
-            .condition(ADOPTED)
-            .filter(|adopted| adopted.is_true())
-        {
-            Some(adopted) => (afterwards(&before, adopted, &spec), Requeue::Never),
+        // ACK's schema has nothing but conditions, so this one is the request's record.
+        let mut all = before.conditions.iter();
+        let (conditions, next) = match all.find(|it| it.r#type == ADOPTED && it.is_true()) {
+            Some(adopted) => (
+                afterwards(&before.conditions, adopted, &spec),
+                Requeue::Never,
+            ),
             None => match Box::pin(self.adopt(&object, kind, context)).await {
                 Ok(Some((done, advisory))) => (succeeded(&done, advisory.as_ref()), Requeue::Never),
                 Ok(None) => return Requeue::Never,
@@ -54,8 +56,13 @@ impl Reconciler for AdoptedResources {
                 }
             },
         };
-        self.report(object, &before, all, context)
+        let cluster = &self.0.cluster;
+        let mut writer = ObjectWriter::new(cluster, &cluster.adopted_resources, object);
+        let status = AdoptedResourceStatus { conditions };
+        writer
+            .finish(context, &before, status, &[])
             .await
+            .err()
             .unwrap_or(next)
     }
 }
@@ -80,6 +87,11 @@ impl AdoptedResources {
         })?;
         let request = Request::new(object, &spec, kind)?;
         self.0.cluster.confirm_no_selectors().await?;
+        let (home, away) = (object.key.namespace(), request.blueprint.key.namespace());
+        if home != away {
+            self.0.cluster.confirm_tenancy(home).await?;
+            self.0.cluster.confirm_tenancy(away).await?;
+        }
         let crossplane_home = self.crossplane_home(&spec.kubernetes.group);
         let place = if let Some(home) = crossplane_home {
             crossplane::check(object, &request.blueprint, home)?;
@@ -93,7 +105,28 @@ impl AdoptedResources {
             .aws
             .session(&place.region, place.role.as_deref(), context.lane())
             .map_err(|error| error.note())?;
-        let found = find(&aws, &request).await?;
+        let blueprint = &request.blueprint;
+        let adopted = |arn: &str| {
+            let target = match crossplane_home {
+                Some(_) => format!("Crossplane Job {}", blueprint.key.name()),
+                None => format!("{kind} {}", blueprint.key),
+            };
+            let message = format!("Adopted {arn} as the {target} {}.", stamp(&object.spec()));
+            tracing::info!("{message}");
+            Reason::Adopted.because(message)
+        };
+        let found = match find(&aws, &request).await {
+            Ok(found) => found,
+            // A request that was restored without its status may have been applied long ago.
+            Err(problem) if matches!(problem.reason, Reason::NotFound | Reason::AmbiguousName) => {
+                let earlier = match crossplane_home {
+                    Some(_) => self.0.adopted_by_crossplane(&request),
+                    None => self.0.adopted_earlier(&request, &place),
+                };
+                return Ok(Some((adopted(&earlier.ok_or(problem)?), None)));
+            }
+            Err(problem) => return Err(problem),
+        };
 
         let _lock = self.0.cluster.lock(kind, &place, &found.resource.key).await;
         if context.begin_writing().await.is_err() {
@@ -109,22 +142,17 @@ impl AdoptedResources {
         {
             return Ok(None);
         }
-        let (arn, blueprint) = (&found.resource.arn, &request.blueprint);
-        let (target, advisory) = if crossplane_home.is_some() {
-            let advisory = self
-                .0
+        let advisory = if crossplane_home.is_some() {
+            self.0
                 .materialise_crossplane(blueprint, &place, &found)
-                .await?;
-            (format!("Crossplane Job {}", blueprint.key.name()), advisory)
+                .await?
         } else {
             if kind.runs_once() {
                 aws.remember(&found.resource);
             }
-            let advisory = self.0.materialise(blueprint, &place, &found).await?;
-            (format!("{kind} {}", blueprint.key), advisory)
+            self.0.materialise(blueprint, home, &place, &found).await?
         };
-        let message = format!("Adopted {arn} as the {target} {}.", stamp(&object.spec()));
-        Ok(Some((Reason::Adopted.because(message), advisory)))
+        Ok(Some((adopted(&found.resource.arn), advisory)))
     }
 
     /// Where to look. The request's namespace and the target's must reach the same account.
@@ -154,40 +182,13 @@ impl AdoptedResources {
         if theirs.account != ours.account {
             return Err(theirs.lacks(&ours.account, away));
         }
+        if theirs.role != ours.role && !target.check()?.read_only {
+            return Err(Reason::NamespaceForbidden.because(format!(
+                "The namespace {away} has another IAM role than {home}, and a request cannot borrow it. \
+                 Ask for the annotation {READ_ONLY}: \"true\", or make the request in {away}."
+            )));
+        }
         Ok(ours)
-    }
-
-    /// Writes the conditions if they are new. Returns when to try again if that fails.
-    async fn report(
-        &self,
-        object: Arc<Object>,
-        before: &Status,
-        mut all: Vec<Condition>,
-        context: &mut ReconcileContext,
-    ) -> Option<Requeue> {
-        conditions::stamp(&mut all, &before.conditions, jiff::Timestamp::now());
-        if all == before.conditions {
-            return None;
-        }
-        let cluster = &self.0.cluster;
-        let mut writer = ObjectWriter::new(cluster, &cluster.adopted_resources, object);
-        if !writer.report(&json!({"conditions": all}), context).await {
-            return Some(Requeue::Backoff(LONGEST_BACKOFF));
-        }
-        for new in all.iter().filter(|c| {
-            before
-                .condition(&c.r#type)
-                .is_none_or(|old| old.message != c.message)
-        }) {
-            match new.r#type.as_str() {
-                TERMINAL | RECOVERABLE | ADVISORY => {
-                    writer.event(Warning, &new.reason, &new.message);
-                }
-                ADOPTED if new.is_true() => tracing::info!("{}", new.message),
-                _ => {}
-            }
-        }
-        None
     }
 }
 
@@ -261,8 +262,8 @@ fn failed(problem: &Note) -> (Vec<Condition>, Requeue) {
 }
 
 /// A request applies once. After that, only an edit to it is reported.
-fn afterwards(before: &Status, adopted: &Condition, spec: &Value) -> Vec<Condition> {
-    let mut all = before.conditions.clone();
+fn afterwards(before: &[Condition], adopted: &Condition, spec: &Value) -> Vec<Condition> {
+    let mut all = before.to_vec();
     all.retain(|condition| !condition.is_because(Reason::RequestChanged));
     if let Some((done, _)) = adopted.message.rsplit_once(" (request ")
         && !adopted.message.contains(&stamp(spec))

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::find::Found;
 use crate::materialise::kubernetes_error;
+use crate::request::Request;
 use crate::{Adopter, Blueprint};
 
 /// The kind that a request for Crossplane's group means.
@@ -79,6 +80,17 @@ fn manifest(blueprint: &Blueprint, place: &Place, found: &Found) -> Result<Value
 }
 
 impl Adopter {
+    /// The ID of the job, if the target stands for it already.
+    pub(crate) fn adopted_by_crossplane(&self, request: &Request) -> Option<String> {
+        let name = request.blueprint.key.name();
+        let target = self.cluster.crossplane_jobs.get(&Key::new("", name))?;
+        let (id, spec) = (target.annotations.get(EXTERNAL_NAME)?, target.spec());
+        // A Crossplane Job does not hold its job's name.
+        let job_name = request.job_name.as_ref().map(|(_, name)| name.as_str());
+        let queue = spec["forProvider"]["jobQueue"].as_str();
+        (!target.deleting && request.means(id, job_name, queue)).then(|| id.clone())
+    }
+
     /// Creates the Job, unless one of that name stands for the same job already. Returns an advisory.
     pub(crate) async fn materialise_crossplane(
         &self,

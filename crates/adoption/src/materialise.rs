@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use ack_batch_api::adopted_resource::OwnerReference;
 use ack_batch_api::annotations::{
-    ADOPTED, ADOPTION_FIELDS, DELETION_POLICY, JOB_ID, READ_ONLY, REGION, SUBMIT_INTENT, Settings,
+    self, ADOPTED, ADOPTION_FIELDS, DELETION_POLICY, JOB_ID, READ_ONLY, REGION, RESOURCE_ID,
+    SUBMIT_INTENT, Settings,
 };
 use ack_batch_api::conditions::{Note, READY, Reason, list};
-use ack_batch_api::{Kind, StringMap};
+use ack_batch_api::{Kind, Standing, StringMap};
 use ack_batch_aws::{Observed, missing_fields, tags};
 use ack_batch_runtime::{Cache, Key, Object, ObjectWriter, Place, WriteError};
 use serde_json::{Value, json};
 
 use crate::Adopter;
 use crate::find::Found;
+use crate::request::Request;
 
 /// The object to make, less what comes from AWS.
 pub struct Blueprint {
@@ -28,7 +30,7 @@ pub struct Blueprint {
 /// What the annotations that a request asks for in `field` say, if they are in order.
 pub(crate) fn check_annotations(annotations: &StringMap, field: &str) -> Result<Settings, Note> {
     let in_request = |message| Reason::InvalidTarget.because(format!("In {field}: {message}"));
-    let reserved = [ADOPTION_FIELDS, SUBMIT_INTENT, JOB_ID];
+    let reserved = [ADOPTION_FIELDS, SUBMIT_INTENT, JOB_ID, RESOURCE_ID];
     if let Some(key) = reserved
         .into_iter()
         .find(|key| annotations.contains_key(*key))
@@ -57,6 +59,14 @@ impl Blueprint {
             ADOPTION_FIELDS.to_owned(),
             json!(resource.adoption_fields(self.kind)).to_string(),
         );
+        // An object that only watches follows whichever resource has the name.
+        if let Some(id) = resource
+            .unique_id
+            .clone()
+            .filter(|_| !annotations::is_set(&all, READ_ONLY))
+        {
+            all.insert(RESOURCE_ID.to_owned(), id);
+        }
         all
     }
 
@@ -87,10 +97,35 @@ pub(crate) fn kubernetes_error(error: WriteError) -> Note {
 }
 
 impl Adopter {
-    /// Creates the object, or binds the one that is there. Returns what its spec had to leave out.
+    /// The ARN of the resource, if the request's target has adopted it already.
+    pub(crate) fn adopted_earlier(&self, request: &Request, place: &Place) -> Option<String> {
+        let Blueprint { kind, key, .. } = &request.blueprint;
+        let target = self.cluster.objects(*kind).get(key)?;
+        let (claim, spec) = (self.cluster.claim_of(*kind, &target)?, target.spec());
+        let resource = claim.identity.key.as_deref()?;
+        let has_it = (claim.settings.adopted || claim.status.adopted)
+            && !target.deleting
+            && claim.place.is_same_as(place)
+            && request.means(resource, spec["name"].as_str(), spec["jobQueue"].as_str());
+        let arn = claim
+            .settings
+            .adoption_fields
+            .arn
+            .as_deref()
+            .or(claim.status.arn());
+        let is_other_revision = request
+            .identity
+            .revision
+            .is_some_and(|asked| claim.identity.revision != Some(asked));
+        (has_it && !is_other_revision).then(|| arn.unwrap_or(resource).to_owned())
+    }
+
+    /// Creates the object, or binds the one that is there, for the namespace `requester`, whose
+    /// place this is. Returns what its spec had to leave out.
     pub(crate) async fn materialise(
         &self,
         blueprint: &Blueprint,
+        requester: &str,
         place: &Place,
         found: &Found,
     ) -> Result<Option<Note>, Note> {
@@ -98,15 +133,20 @@ impl Adopter {
         let cache = self.cluster.objects(blueprint.kind);
         let mut pruned = Vec::new();
         let target = if let Some(existing) = cache.get(key) {
-            self.bind(blueprint, place, found, existing).await?
+            self.bind(blueprint, requester, place, found, existing)
+                .await?
         } else {
             if !blueprint.check()?.read_only {
                 self.check_owner(blueprint.kind, key, place, found)?;
             }
             let manifest = blueprint.manifest(resource, &place.region);
-            match self.cluster.create(cache, key, manifest).await {
-                Ok(created) => {
-                    pruned = missing_fields(&resource.full_spec(), &created.spec());
+            match self
+                .cluster
+                .create_whole(cache, key, manifest, missing_fields)
+                .await
+            {
+                Ok((created, lost)) => {
+                    pruned = lost;
                     created
                 }
                 Err(WriteError::Refused { code: 409, .. }) => {
@@ -115,17 +155,19 @@ impl Adopter {
                         .fetch(cache, key)
                         .await
                         .and_then(|found| found.ok_or(WriteError::Stale));
-                    self.bind(blueprint, place, found, existing.map_err(kubernetes_error)?)
-                        .await?
+                    self.bind(
+                        blueprint,
+                        requester,
+                        place,
+                        found,
+                        existing.map_err(kubernetes_error)?,
+                    )
+                    .await?
                 }
                 Err(error) => return Err(kubernetes_error(error)),
             }
         };
         let mut writer = ObjectWriter::new(&self.cluster, cache, target);
-        writer
-            .ignore_pruned(&pruned)
-            .await
-            .map_err(|error| error.note())?;
         writer
             .release_fields()
             .await
@@ -172,7 +214,7 @@ impl Adopter {
             };
         }
         let writers = self.cluster.writers(kind, place, &found.resource.key, key);
-        match writers.iter().find(|writer| writer.takes_existing()) {
+        match writers.iter().find(|writer| writer.standing() != Standing::Bystander) {
             Some(writer) => Err(Reason::AlreadyOwned.because(format!(
                 "The {kind} {} already manages {}. Use that object, or ask for the annotation {READ_ONLY}: \"true\".",
                 writer.object.key, found.resource.arn
@@ -181,10 +223,35 @@ impl Adopter {
         }
     }
 
+    /// Whatever another namespace adds to an object, that object's role carries out.
+    fn check_same_role(
+        &self,
+        blueprint: &Blueprint,
+        existing: &Object,
+        requesters: &Place,
+    ) -> Result<(), Note> {
+        let Blueprint { kind, key, .. } = blueprint;
+        let mut labels = blueprint.labels.clone();
+        labels.extend(existing.labels.clone());
+        let own = self
+            .cluster
+            .tenancy
+            .place(key.namespace(), *kind, &labels, None)?;
+        if own.role == requesters.role {
+            return Ok(());
+        }
+        Err(Reason::NamespaceForbidden.because(format!(
+            "The {kind} {key} exists, and has another IAM role than this request, which cannot borrow it. \
+             Choose another name, or make the request in {}.",
+            key.namespace()
+        )))
+    }
+
     /// An existing object keeps its spec and all that it says. It only gains what it lacks.
     async fn bind(
         &self,
         blueprint: &Blueprint,
+        requester: &str,
         place: &Place,
         found: &Found,
         existing: Arc<Object>,
@@ -215,6 +282,9 @@ impl Adopter {
             claim.settings.adopted || claim.status.adopted || resource.was_made_by(&existing.uid);
         if has_it {
             return Ok(existing);
+        }
+        if requester != blueprint.key.namespace() {
+            self.check_same_role(blueprint, &existing, place)?;
         }
         let stays_read_only = claim.settings.read_only
             || (!existing.annotations.contains_key(READ_ONLY) && blueprint.check()?.read_only);

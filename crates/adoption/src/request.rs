@@ -2,6 +2,7 @@
 
 use ack_batch_api::adopted_resource::{AdoptedResourceSpec, AwsIdentifiers, TargetMetadata};
 use ack_batch_api::annotations::{self, AdoptionFields, REGION};
+use ack_batch_api::arn::short_name;
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::names::given;
 use ack_batch_api::{Identity, Kind, names};
@@ -52,6 +53,19 @@ impl Request {
             job_name,
             blueprint,
         })
+    }
+
+    /// Whether this is the resource that is asked for, as far as an object can tell.
+    pub fn means(&self, key: &str, name: Option<&str>, queue: Option<&str>) -> bool {
+        match (&self.identity.key, &self.job_name) {
+            (Some(asked), _) => asked == key,
+            (None, Some((in_queue, asked))) => {
+                asked == key
+                    || (Some(asked.as_str()) == name
+                        && queue.map(short_name) == Some(short_name(in_queue)))
+            }
+            (None, None) => false,
+        }
     }
 }
 

@@ -22,10 +22,18 @@ pub const TERMINATE_JOBS_ON_DELETE: &str = "batch.services.k8s.aws/terminate-job
 pub const KEEP_REVISIONS: &str = "batch.services.k8s.aws/keep-revisions";
 pub const SUBMIT_INTENT: &str = "batch.services.k8s.aws/submit-intent";
 pub const JOB_ID: &str = "batch.services.k8s.aws/job-id";
+pub const RESOURCE_ID: &str = "batch.services.k8s.aws/resource-id";
 
 /// The annotations that say which resource an object stands for. The controller stays their field
 /// manager, so that leaving them out of Git does not remove them.
-pub const IDENTITY: [&str; 5] = [REGION, ADOPTION_FIELDS, ADOPTED, SUBMIT_INTENT, JOB_ID];
+pub const IDENTITY: [&str; 6] = [
+    REGION,
+    ADOPTION_FIELDS,
+    ADOPTED,
+    SUBMIT_INTENT,
+    JOB_ID,
+    RESOURCE_ID,
+];
 
 /// Annotations on a Namespace.
 pub mod namespace {
@@ -95,7 +103,7 @@ pub struct AdoptionFields {
 }
 
 /// The value of `submit-intent`: all that it takes to find a job whose ID was never learned.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SubmitIntent {
     pub name: String,
     pub queue: String,
@@ -106,6 +114,12 @@ pub struct SubmitIntent {
     /// When the first attempt was made, if this is a later one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first: Option<Timestamp>,
+    /// No search can prove that the job never ran, so it is not submitted again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub abandoned: bool,
+    /// A digest of each field that was submitted and cannot change, to notice a late edit.
+    #[serde(default, skip_serializing_if = "StringMap::is_empty")]
+    pub fields: StringMap,
 }
 
 impl SubmitIntent {
@@ -139,6 +153,14 @@ impl Settings {
     /// Whether the object only ever stands for a resource that exists.
     pub fn never_creates(&self) -> bool {
         self.adopted || self.read_only || self.adoption_policy == Some(AdoptionPolicy::Adopt)
+    }
+
+    /// Whether a spec that holds only a name is to be filled in from AWS.
+    pub fn fills_spec(&self, recorded_as_adopted: bool) -> bool {
+        match self.adoption_policy {
+            Some(policy) => policy == AdoptionPolicy::Adopt,
+            None => self.adopted || recorded_as_adopted,
+        }
     }
 
     pub fn parse(annotations: &StringMap) -> Result<Self, Note> {

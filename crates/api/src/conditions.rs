@@ -139,7 +139,7 @@ reasons! {
     RoleUnavailable AccountMismatch RegionMismatch
     AccessDenied Throttled AWSRefused AWSUnavailable KubernetesError
     Drifted NewerRevision FieldNotCleared RequestChanged
-    Scanned DryRun LimitReached AdoptionFailed AlreadyAdopted
+    Scanned DryRun LimitReached AdoptionFailed AlreadyAdopted EditIgnored
 }
 
 impl Reason {

@@ -1,4 +1,4 @@
-use crate::annotations::{AdoptionFields, Settings};
+use crate::annotations::{AdoptionFields, REGION, Settings};
 use crate::arn::{Arn, is_arn};
 use crate::conditions::{Note, Reason};
 use crate::names::given;
@@ -83,6 +83,24 @@ impl Identity {
             }
         }
         Ok(identity)
+    }
+
+    /// The region, if anything names one. `recorded` and the annotation must agree with the ARN.
+    pub fn agreed_region<'a>(
+        &'a self,
+        recorded: Option<&'a str>,
+        settings: &'a Settings,
+    ) -> Result<Option<&'a str>, Note> {
+        let all = [recorded, self.region.as_deref(), settings.region.as_deref()];
+        let mut regions = all.into_iter().flatten();
+        let region = regions.next();
+        match region.zip(regions.find(|other| Some(*other) != region)) {
+            Some((region, other)) => Err(Reason::RegionMismatch.because(format!(
+                "The resource is in {region}, and cannot move to {other}. Correct the annotation {REGION}, \
+                 or make a new object."
+            ))),
+            None => Ok(region),
+        }
     }
 
     /// The resource that an object's status says it is bound to.

@@ -13,16 +13,19 @@ mod identity;
 mod kind;
 pub mod kinds;
 mod lane;
+mod migration;
 pub mod names;
 pub mod references;
 pub mod selection;
 mod shapes;
+mod standing;
 pub mod status;
 pub mod workload;
 
 pub use identity::Identity;
 pub use kind::{InvalidSpec, Kind};
 pub use lane::{Lane, PerLane};
+pub use standing::Standing;
 
 /// The group of the Batch kinds.
 pub const GROUP: &str = "batch.services.k8s.aws";

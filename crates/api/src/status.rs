@@ -27,7 +27,17 @@ pub struct Status {
     /// Whether the resource was there before this object.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub adopted: bool,
-    /// The fields that the spec has set, so that removing one clears it in AWS.
+    /// What the last reconcile found: Synced, SyncedWithAdvisory or Pending.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub sync_state: Option<SyncState>,
+    /// The name or ID of the resource whose one writer this object is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub writer_of: Option<String>,
+    /// Whether the resource that the object names was found not to be its to manage.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub excluded: bool,
+    /// The fields that AWS has accepted from the spec, so that removing one clears it in AWS.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub owned_fields: Vec<String>,
     /// The last write to AWS, until AWS shows its effect.
@@ -47,6 +57,15 @@ pub struct Status {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(skip)]
     pub submit_intent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none", rename = "unconfirmedJobID")]
+    #[schemars(skip)]
+    pub unconfirmed_job_id: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(skip)]
+    pub expired: bool,
+    #[serde(skip_serializing_if = "Option::is_none", rename = "resourceID")]
+    #[schemars(skip)]
+    pub resource_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(skip)]
     pub referenced_queue: Option<String>,
@@ -57,6 +76,16 @@ pub struct Status {
     #[serde(flatten)]
     #[schemars(skip)]
     pub details: Map<String, Value>,
+}
+
+/// Whether the last reconcile left anything to do. Decisions read this, and never a condition.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SyncState {
+    Synced,
+    SyncedWithAdvisory,
+    #[default]
+    #[serde(other)]
+    Pending,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -92,6 +121,12 @@ impl Status {
 
     pub fn revision(&self) -> Option<i32> {
         self.details.get("revision")?.as_i64()?.try_into().ok()
+    }
+
+    /// Whether the status follows AWS, and no write is due, for this generation of the object.
+    pub fn is_synced(&self, generation: i64) -> bool {
+        self.sync_state.unwrap_or_default() != SyncState::Pending
+            && self.observed_generation == Some(generation)
     }
 
     pub fn end_registering(&mut self) {

@@ -17,6 +17,8 @@ pub struct Observed {
     pub arn: String,
     pub name: String,
     pub revision: Option<i32>,
+    /// What tells it from another resource of its name, if AWS gives anything that does.
+    pub unique_id: Option<String>,
     /// Its spec, without tags.
     pub spec: Value,
     pub tags: StringMap,

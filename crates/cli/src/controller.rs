@@ -161,7 +161,10 @@ impl Controller {
             // The Lease is held until the last call in flight has ended.
             tokio::select! {
                 lost = elector.hold() => return Err(lost.into()),
-                () = self.work(shutdown) => {}
+                () = async {
+                    shutdown.run_until_cancelled(self.cluster.catch_up()).await;
+                    self.work(shutdown).await;
+                } => {}
             }
         }
         elector.release().await;

@@ -54,7 +54,7 @@ pub(crate) fn ready(report: &Report, native: Option<&Native>, deleting: bool) ->
         .status_reason
         .as_deref()
         .unwrap_or("AWS gives no reason");
-    let lost = !report.has_ended() && native.is_some_and(has_given_up);
+    let lost = !report.has_ended() && native.is_some_and(|native| native.status.expired);
     let sought = report.job_id.is_none() && native.and_then(Native::sought_id).is_some();
     let (reason, message) = match report.status.as_deref() {
         _ if deleting => ("Deleting", None),
@@ -78,11 +78,6 @@ pub(crate) fn ready(report: &Report, native: Option<&Native>, deleting: bool) ->
         reason,
         message,
     }
-}
-
-fn has_given_up(native: &Native) -> bool {
-    let synced = native.status.condition(SYNCED);
-    synced.is_some_and(|c| c.is_because(Reason::Expired) || c.is_because(Reason::OutcomeUnknown))
 }
 
 /// What is wrong with the native Job, if anything is.

@@ -5,7 +5,6 @@
 //! native status leaves out.
 
 mod conditions;
-mod dependents;
 mod native;
 mod policies;
 mod reconcile;
@@ -22,7 +21,6 @@ use ack_batch_runtime::{
     Cluster, Key, Object, Queue, ReconcileContext, Reconciler, Requeue, Workers,
 };
 
-use crate::dependents::Dependents;
 use crate::reconcile::Reconcile;
 
 struct Fronts {
@@ -31,7 +29,6 @@ struct Fronts {
     /// The namespace of the native Jobs.
     home: String,
     resync: Duration,
-    dependents: Arc<Dependents>,
 }
 
 /// Starts the reconciler, if the cluster's scope has a namespace for it.
@@ -59,7 +56,6 @@ pub fn start(workers: &mut Workers, cluster: &Arc<Cluster>, aws: &Arc<Aws>, resy
     let fronts = Fronts {
         cluster: cluster.clone(),
         aws: aws.clone(),
-        dependents: Dependents::listening_to(cluster, &queue),
         home,
         resync,
     };
@@ -68,7 +64,6 @@ pub fn start(workers: &mut Workers, cluster: &Arc<Cluster>, aws: &Arc<Aws>, resy
 
 impl Reconciler for Fronts {
     async fn reconcile(&self, key: &Key, context: &mut ReconcileContext) -> Requeue {
-        self.dependents.remove(key);
         let front = self.cluster.crossplane_jobs.get(key);
         match front.filter(|front| !reconcile::is_released(front)) {
             Some(front) => Box::pin(Reconcile::new(self, front, context).run()).await,

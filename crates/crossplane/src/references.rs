@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use ack_batch_api::conditions::{Note, Reason, SYNCED};
+use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::crossplane::{Parameters, Policy, Reference, Selector, Status};
 use ack_batch_api::{GROUP, Kind};
-use ack_batch_runtime::{Cache, Cluster, Key, Object, Place};
+use ack_batch_runtime::{Cache, Cluster, Dependency, Key, Object, Place};
 
 use crate::Fronts;
 
 /// The objects that a reference to `kind` can mean: a job is another front.
-pub(crate) fn targets(cluster: &Cluster, kind: Kind) -> &Arc<Cache> {
+fn targets(cluster: &Cluster, kind: Kind) -> &Arc<Cache> {
     match kind {
         Kind::Job => &cluster.crossplane_jobs,
         _ => cluster.objects(kind),
@@ -18,8 +18,13 @@ pub(crate) fn targets(cluster: &Cluster, kind: Kind) -> &Arc<Cache> {
 }
 
 /// The ID that AWS has given a front's job. The external name is only somebody's word for it.
-pub(crate) fn job_id(front: &Object) -> Option<String> {
+fn job_id(front: &Object) -> Option<String> {
     front.status_as::<Status>().ok()?.at_provider?.job_id
+}
+
+/// Most changes to a front mean nothing to those that refer to it.
+fn front_differs(old: &Object, new: &Object) -> bool {
+    old.labels != new.labels || old.controller != new.controller || job_id(old) != job_id(new)
 }
 
 /// A field, with its reference and its selector.
@@ -75,7 +80,9 @@ impl Fronts {
         for slot in &mut slots {
             self.fill(front, slot, place)?;
         }
-        self.dependents.remove(&front.key);
+        self.cluster
+            .dependents()
+            .remove(&self.cluster.crossplane_jobs, &front.key);
         Ok(all)
     }
 
@@ -99,8 +106,20 @@ impl Fronts {
         let cache = targets(&self.cluster, kind);
         let selector = slot.selector.filter(|_| always || slot.reference.is_none());
         let reference = slot.reference.as_ref().filter(|_| selector.is_none());
-        let name = reference.map(|reference| reference.name.as_str());
-        self.dependents.add(&front.key, kind, name);
+        let key = reference.map(|reference| Key::new(namespace, &reference.name));
+        // Before the look-up, so that no change falls between the two.
+        let dependency = Dependency {
+            cache,
+            key: key.as_ref(),
+            matters: if kind == Kind::Job {
+                front_differs
+            } else {
+                |_, _| true
+            },
+        };
+        self.cluster
+            .dependents()
+            .add(&self.cluster.crossplane_jobs, &front.key, dependency);
         let (target, policy, absence) = match (selector, reference) {
             (Some(selector), _) => (
                 select(cache, namespace, front, selector),
@@ -164,8 +183,8 @@ fn value_of(kind: Kind, target: &Object, front: &Object, place: &Place) -> Resul
     if kind == Kind::Job {
         return job_id(target).ok_or("has no ID from AWS yet".to_owned());
     }
-    let status = target.status().unwrap_or_default();
-    let synced = status.holds(SYNCED) && status.observed_generation == Some(target.generation);
+    let status = target.batch_status(kind).unwrap_or_default();
+    let synced = status.is_synced(target.generation);
     match status.name.zip(status.ack_resource_metadata) {
         _ if target.deleting => Err("is being deleted".to_owned()),
         // The bare name would mean another resource there.

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use ack_batch_api::{GROUP, Kind, crossplane};
-use kube::core::{ApiResource, GroupVersionKind};
+use kube::core::ApiResource;
 use parking_lot::RwLock;
 use tokio::sync::{Notify, watch};
 
@@ -13,9 +13,13 @@ use crate::{Key, Object, claims};
 /// Is called for each change, with the object before and after it.
 type Listener = Box<dyn Fn(Option<&Object>, Option<&Object>) + Send + Sync>;
 
+/// A kind and its group, as in `Job.batch.services.k8s.aws`.
+pub(crate) type GroupKind = Arc<str>;
+
 /// The objects of one kind, as the watch and this controller's own writes have shown them.
 pub struct Cache {
     pub(crate) resource: ApiResource,
+    pub(crate) group_kind: GroupKind,
     /// The Batch kind, if it is one. Its objects are indexed by the resource that they stand for.
     kind: Option<Kind>,
     contents: RwLock<Contents>,
@@ -42,11 +46,12 @@ struct Contents {
 }
 
 impl Cache {
-    pub(crate) fn new(group: &str, version: &str, kind: &str, plural: &str) -> Arc<Self> {
-        let gvk = GroupVersionKind::gvk(group, version, kind);
+    pub(crate) fn new(resource: ApiResource) -> Arc<Self> {
+        let ApiResource { group, kind, .. } = &resource;
         Arc::new(Self {
-            resource: ApiResource::from_gvk_with_plural(&gvk, plural),
+            group_kind: format!("{kind}.{group}").trim_end_matches('.').into(),
             kind: kind.parse().ok().filter(|_| group == GROUP),
+            resource,
             contents: RwLock::default(),
             listeners: RwLock::default(),
             changed: Notify::new(),
@@ -121,6 +126,12 @@ impl Cache {
             }
         };
         tokio::time::timeout(longest, arrived).await.is_ok()
+    }
+
+    /// An object that is outside this controller's selector never comes.
+    pub(crate) async fn wait_for_created(&self, created: &Object) {
+        self.wait_for(&created.key, created.version, Duration::from_secs(2))
+            .await;
     }
 
     /// Takes an object from a list, whose word is final even if etcd was restored meanwhile.

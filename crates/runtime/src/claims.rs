@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use ack_batch_api::adopted_resource::AdoptedResourceSpec;
-use ack_batch_api::annotations::{self, READ_ONLY, REGION, Settings};
+use ack_batch_api::annotations::{self, READ_ONLY, Settings};
 use ack_batch_api::conditions::{ADOPTED, Note, Reason};
 use ack_batch_api::status::Status;
-use ack_batch_api::{GROUP, Identity, Kind};
+use ack_batch_api::{GROUP, Identity, Kind, Standing};
+use jiff::Timestamp;
 
 use crate::locks::Guard;
-use crate::{Cluster, Object, Place};
+use crate::{Cluster, Key, Object, Place};
 
 /// An object's claim to a resource.
 pub struct Claim {
@@ -21,25 +22,17 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// Whether the object has the resource, or would take one that exists.
-    pub fn takes_existing(&self) -> bool {
-        self.is_bound() || self.settings.adoption_policy.is_some()
+    pub fn standing(&self) -> Standing {
+        let resource = self.identity.key.as_deref().unwrap_or_default();
+        Standing::of(resource, &self.settings, &self.status, self.object.created)
     }
 
-    fn is_bound(&self) -> bool {
-        self.status.arn().is_some() || self.settings.adopted || self.settings.job_id.is_some()
-    }
-
-    /// Whether this claim beats another. Creation times are whole seconds, so ties are common.
-    pub fn precedes(&self, other: &Self) -> bool {
-        let rank = |claim: &Self| {
-            (
-                claim.object.created,
-                !claim.is_bound(),
-                claim.object.key.clone(),
-            )
-        };
-        rank(self) < rank(other)
+    pub(crate) fn rank(&self) -> (Standing, Timestamp, Key) {
+        (
+            self.standing(),
+            self.object.created,
+            self.object.key.clone(),
+        )
     }
 }
 
@@ -57,7 +50,7 @@ pub(crate) fn resource_key(kind: Kind, object: &Object) -> Option<String> {
 
 /// An object with a problem, such as a mistyped annotation, keeps what it is bound to.
 fn recorded_claim(kind: Kind, object: &Arc<Object>) -> Option<Claim> {
-    let status = object.status().ok()?;
+    let status = object.batch_status(kind).ok()?;
     let at = status.ack_resource_metadata.clone()?;
     Some(Claim {
         object: object.clone(),
@@ -96,7 +89,7 @@ pub(crate) fn target_key(request: &Object) -> Option<String> {
 
 impl Cluster {
     /// An AdoptedResource that is about to bind this object.
-    pub fn pending_request(&self, kind: Kind, target: &crate::Key) -> Option<Arc<Object>> {
+    pub fn pending_request(&self, kind: Kind, target: &Key) -> Option<Arc<Object>> {
         let mut requests = self
             .adopted_resources
             .naming(&format!("{GROUP}/{kind} {target}"))
@@ -130,25 +123,15 @@ impl Cluster {
             .as_ref()
             .map(|intent| (&intent.account, &intent.region)));
         let (account, region) = pinned.unzip();
-
-        let regions = [region, identity.region.as_ref(), settings.region.as_ref()];
-        let region = regions.into_iter().flatten().next();
-        let other = regions
-            .into_iter()
-            .flatten()
-            .find(|other| Some(*other) != region);
-        if let Some((region, other)) = region.zip(other)
-            && !object.deleting
-        {
-            return Err(Reason::RegionMismatch.because(format!(
-                "The resource is in {region}, and cannot move to {other}. Correct the annotation {REGION}, \
-                 or make a new object."
-            )));
-        }
+        let recorded = region.map(String::as_str);
+        let region = match identity.agreed_region(recorded, &settings) {
+            Err(_) if object.deleting => recorded.or(identity.region.as_deref()),
+            region => region?,
+        };
         let namespace = object.key.namespace();
-        let place =
-            self.tenancy
-                .place(namespace, kind, &object.labels, region.map(String::as_str))?;
+        let place = self
+            .tenancy
+            .place(namespace, kind, &object.labels, region)?;
         let accounts = [account, identity.account.as_ref()];
         if let Some(account) = accounts
             .into_iter()
@@ -169,7 +152,7 @@ impl Cluster {
     /// The claim of an object that is in order.
     pub fn claim_of(&self, kind: Kind, object: &Arc<Object>) -> Option<Claim> {
         let settings = Settings::parse(&object.annotations).ok()?;
-        self.claim(kind, object, settings, object.status().ok()?)
+        self.claim(kind, object, settings, object.batch_status(kind).ok()?)
             .ok()
     }
 
@@ -184,14 +167,8 @@ impl Cluster {
             .collect()
     }
 
-    /// The objects that are not read-only and stand for a resource, strongest claim first.
-    pub fn writers(
-        &self,
-        kind: Kind,
-        place: &Place,
-        resource: &str,
-        except: &crate::Key,
-    ) -> Vec<Claim> {
+    /// The objects that stand for a resource and do not only watch it, strongest claim first.
+    pub fn writers(&self, kind: Kind, place: &Place, resource: &str, except: &Key) -> Vec<Claim> {
         let objects = self.objects(kind).naming(resource);
         let others = objects.iter().filter(|object| object.key != *except);
         let claims = others.filter_map(|object| {
@@ -199,9 +176,10 @@ impl Cluster {
                 .or_else(|| recorded_claim(kind, object))
         });
         let mut writers: Vec<_> = claims
-            .filter(|claim| !claim.settings.read_only && claim.place.is_same_as(place))
+            .filter(|claim| !claim.settings.read_only || claim.standing() == Standing::Writer)
+            .filter(|claim| claim.place.is_same_as(place))
             .collect();
-        writers.sort_by(|a, b| b.precedes(a).cmp(&a.precedes(b)));
+        writers.sort_by_key(Claim::rank);
         writers
     }
 

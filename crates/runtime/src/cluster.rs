@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use ack_batch_api::{GROUP, Kind, SHARED_GROUP, VERSION, adoption_set, crossplane};
 use kube::Client;
-use kube::api::{Api, ListParams};
+use kube::api::{Api, ApiResource, ListParams};
 use kube::runtime::watcher::Config;
 
 use crate::cache::{Cache, Load};
 use crate::events::Events;
 use crate::locks::Locks;
 use crate::raw_object::RawObject;
-use crate::{Metrics, Tenancy, TenancyOptions, watch};
+use crate::registry::{Registry, resource};
+use crate::{Dependents, Metrics, Tenancy, TenancyOptions};
 
 /// Which objects this controller sees.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +60,7 @@ pub struct Cluster {
     objects: BTreeMap<Kind, Arc<Cache>>,
     pub(crate) events: Events,
     pub(crate) locks: Locks,
+    pub(crate) registry: Registry,
 }
 
 impl Cluster {
@@ -69,42 +71,52 @@ impl Cluster {
         tenancy: TenancyOptions,
         instance: &str,
     ) -> Arc<Self> {
-        let cache = |kind: Kind| (kind, Cache::new(GROUP, VERSION, kind.name(), kind.plural()));
-        let cluster = Self {
-            tenancy: Tenancy::watch(&client, tenancy),
-            adopted_resources: Cache::new(
-                SHARED_GROUP,
-                VERSION,
-                "AdoptedResource",
-                "adoptedresources",
-            ),
-            crossplane_jobs: Cache::new(crossplane::GROUP, VERSION, "Job", "jobs"),
-            adoption_sets: Cache::new(GROUP, VERSION, adoption_set::KIND, adoption_set::PLURAL),
-            metrics: Metrics::default(),
-            objects: Kind::ALL.map(cache).into(),
-            events: Events::new(client.clone(), instance),
-            locks: Locks::default(),
-            client,
-            scope,
-        };
+        let registry = Registry::new(client.clone());
         let config = Config {
-            label_selector: Some(cluster.scope.selector.clone())
-                .filter(|labels| !labels.is_empty()),
+            label_selector: Some(scope.selector.clone()).filter(|labels| !labels.is_empty()),
             ..Config::default()
         };
-        let requests = cluster
-            .scope
-            .adopted_resources
-            .then_some(&cluster.adopted_resources);
-        for cache in cluster.own_caches().chain(requests) {
-            for namespace in cluster.scope.watched() {
-                watch::spawn(&cluster.client, cache, namespace, config.clone());
-            }
-        }
-        if cluster.scope.crossplane_namespace.is_some() {
-            watch::spawn(&cluster.client, &cluster.crossplane_jobs, "", config);
-        }
-        Arc::new(cluster)
+        let namespaces: Vec<_> = scope.watched().collect();
+        let watch = |group, kind, plural, namespaces: &[&str]| {
+            registry.watch(resource(group, VERSION, kind, plural), namespaces, &config)
+        };
+        let own = |kind: Kind| (kind, watch(GROUP, kind.name(), kind.plural(), &namespaces));
+        let requests = if scope.adopted_resources {
+            &namespaces[..]
+        } else {
+            &[]
+        };
+        let fronts = scope.crossplane_namespace.as_ref().map(|_| "");
+        Arc::new(Self {
+            tenancy: Tenancy::watch(&registry, tenancy),
+            objects: Kind::ALL.map(own).into(),
+            adoption_sets: watch(GROUP, adoption_set::KIND, adoption_set::PLURAL, &namespaces),
+            adopted_resources: watch(
+                SHARED_GROUP,
+                "AdoptedResource",
+                "adoptedresources",
+                requests,
+            ),
+            crossplane_jobs: watch(crossplane::GROUP, "Job", "jobs", fronts.as_slice()),
+            metrics: Metrics::default(),
+            events: Events::new(client.clone(), instance),
+            locks: Locks::default(),
+            registry,
+            client,
+            scope,
+        })
+    }
+
+    /// The cache of any other kind, which is watched from the first call on. Its CRD may come later.
+    pub fn watch_kind(&self, resource: ApiResource, namespaced: bool) -> Arc<Cache> {
+        let namespaces: Vec<_> = self.scope.watched().collect();
+        let namespaces = if namespaced { &namespaces[..] } else { &[""] };
+        self.registry
+            .watch(resource, namespaces, &Config::default())
+    }
+
+    pub fn dependents(&self) -> &Dependents {
+        &self.registry.dependents
     }
 
     /// For what no cache may hold.
@@ -120,16 +132,10 @@ impl Cluster {
         self.objects.values().chain([&self.adoption_sets])
     }
 
-    pub(crate) fn caches(&self) -> impl Iterator<Item = &Arc<Cache>> {
-        self.own_caches()
-            .chain([&self.adopted_resources, &self.crossplane_jobs])
-            .chain(self.tenancy.caches())
-    }
-
     /// Waits until every cache is full. The CRDs that other controllers share may come later.
     pub async fn loaded(&self) -> Result<(), StartError> {
         self.check_connection().await?;
-        for cache in self.caches() {
+        for cache in self.registry.caches() {
             if let Load::Forbidden(message) = cache.settled().await {
                 return Err(StartError::Forbidden(message));
             }
@@ -169,7 +175,7 @@ impl Cluster {
 
     /// Why this process could not do its work now, if it could not.
     pub async fn why_not_ready(&self) -> Option<String> {
-        for cache in self.caches() {
+        for cache in self.registry.caches() {
             let kind = &cache.resource.kind;
             match cache.load() {
                 Load::Pending => return Some(format!("{kind} is not loaded yet")),
@@ -191,7 +197,7 @@ impl Cluster {
 }
 
 impl Scope {
-    fn watched(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn watched(&self) -> impl Iterator<Item = &str> {
         let all = self.namespaces.is_empty().then_some("");
         self.namespaces.iter().map(String::as_str).chain(all)
     }

@@ -1,9 +1,13 @@
 //! Names that earlier releases made public.
 
-use ack_batch_api::Lane;
+use ack_batch_api::annotations::IGNORE_FIELD_DRIFT;
 use ack_batch_api::conditions::Reason;
+use ack_batch_api::{Lane, Standing};
+use serde_json::{Value, json};
 
-use crate::{EventType, Key, ObjectWriter, Queue, ReconcileContext, Requeue};
+use crate::{
+    Claim, EventType, Key, ObjectWriter, Queue, ReconcileContext, Requeue, WriteError, pruning,
+};
 
 #[deprecated(note = "renamed to `ObjectWriter`")]
 pub type Editor<'a> = ObjectWriter<'a>;
@@ -35,5 +39,46 @@ impl ObjectWriter<'_> {
             EventType::Normal
         };
         self.event(r#type, reason, message);
+    }
+
+    #[deprecated(note = "use `patch_latest`")]
+    pub async fn record(
+        &mut self,
+        annotation: &str,
+        value: Option<&str>,
+    ) -> Result<(), WriteError> {
+        self.patch_latest(|_| json!({"metadata": {"annotations": {annotation: value}}}))
+            .await
+    }
+
+    #[deprecated(note = "use `finish`")]
+    pub async fn report(&mut self, status: &Value, context: &mut ReconcileContext) -> bool {
+        self.write_status(context, status).await.is_ok()
+    }
+
+    #[deprecated(note = "use `patch_whole` or `Cluster::create_whole`")]
+    pub async fn ignore_pruned(&mut self, pruned: &[String]) -> Result<(), WriteError> {
+        let ignored = self.object().annotations.get(IGNORE_FIELD_DRIFT);
+        match pruning::ignoring(pruned, ignored.map(String::as_str)) {
+            Some(paths) => {
+                self.patch_latest(
+                    |_| json!({"metadata": {"annotations": {IGNORE_FIELD_DRIFT: paths}}}),
+                )
+                .await
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+impl Claim {
+    #[deprecated(note = "use `standing`")]
+    pub fn takes_existing(&self) -> bool {
+        self.standing() != Standing::Bystander || self.settings.adoption_policy.is_some()
+    }
+
+    #[deprecated(note = "compare `standing`")]
+    pub fn precedes(&self, other: &Self) -> bool {
+        self.rank() < other.rank()
     }
 }

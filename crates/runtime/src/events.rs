@@ -1,7 +1,8 @@
 //! Kubernetes Events. They are sent in the background, and losing one fails nothing.
 
+use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ack_batch_api::conditions::shorten;
 use k8s_openapi::api::core::v1::ObjectReference;
@@ -10,6 +11,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use kube::api::{ApiResource, ObjectMeta, PostParams};
 use kube::runtime::events::EventType;
 use kube::{Api, Client};
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
 
@@ -18,12 +20,15 @@ use crate::{MANAGER, Object};
 const MOST_WAITING: usize = 2000;
 const MOST_SENDING: usize = 4;
 const LONGEST_NOTE: usize = 1024;
+const REPEAT_AFTER: Duration = Duration::from_mins(10);
 
 pub(crate) struct Events {
     client: Client,
     instance: String,
     tasks: TaskTracker,
     sending: Arc<Semaphore>,
+    /// When each object, by UID, last had an Event that every retry would repeat.
+    repeated: Mutex<HashMap<String, Instant>>,
 }
 
 impl Events {
@@ -33,7 +38,21 @@ impl Events {
             instance: shorten(instance, 128),
             tasks: TaskTracker::new(),
             sending: Semaphore::new(MOST_SENDING).into(),
+            repeated: Mutex::default(),
         }
+    }
+
+    /// Whether it is time for an Event that every retry would repeat. Asking starts the next pause.
+    pub fn is_due(&self, uid: &str) -> bool {
+        let mut repeated = self.repeated.lock();
+        let is_due = repeated
+            .get(uid)
+            .is_none_or(|at| at.elapsed() >= REPEAT_AFTER);
+        if is_due {
+            repeated.retain(|_, at| at.elapsed() < REPEAT_AFTER);
+            repeated.insert(uid.to_owned(), Instant::now());
+        }
+        is_due
     }
 
     pub fn publish(

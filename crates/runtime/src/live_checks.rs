@@ -1,15 +1,14 @@
-//! Makes sure that the caches which choose an account are not behind. A selector or an annotation
-//! may arrive together with the objects that it is for, and by a slower watch.
+//! Asks the API server whether a cache is behind, before a step that must not rest on a stale one.
 
 use std::time::Duration;
 
 use ack_batch_api::Kind;
 use ack_batch_api::conditions::{Note, Reason};
-use kube::api::{Api, ListParams};
+use kube::api::ListParams;
 
 use crate::cache::{Cache, Load};
-use crate::raw_object::RawObject;
-use crate::{Claim, Cluster, Object};
+use crate::writer::in_time;
+use crate::{Claim, Cluster, Key, Object, WriteError, watch};
 
 fn behind() -> Note {
     Reason::RoleUnavailable
@@ -26,14 +25,20 @@ impl Cluster {
         Ok(())
     }
 
-    /// Asks the API server, before something is created where it could not be moved from.
-    pub async fn confirm_place(&self, kind: Kind, claim: &Claim) -> Result<(), Note> {
-        let own = ListParams::default()
-            .fields(&format!("metadata.name={}", claim.object.key.namespace()));
+    /// Brings the caches up to date for a namespace's role, region and policies. A selector or an
+    /// annotation may be applied together with the objects that it is for, and come by a slower watch.
+    pub async fn confirm_tenancy(&self, namespace: &str) -> Result<(), Note> {
+        let own = ListParams::default().fields(&format!("metadata.name={namespace}"));
         futures::try_join!(
             self.confirm(&self.tenancy.namespaces, own),
             self.confirm(&self.tenancy.selectors, ListParams::default())
         )?;
+        Ok(())
+    }
+
+    /// The same, and fails if the object's account, region or role is then another.
+    pub async fn confirm_place(&self, kind: Kind, claim: &Claim) -> Result<(), Note> {
+        self.confirm_tenancy(claim.object.key.namespace()).await?;
         let now = self.claim(
             kind,
             &claim.object,
@@ -47,9 +52,64 @@ impl Cluster {
         }
     }
 
+    /// Waits until the watches have brought all that an earlier leader recorded. A standby's cache
+    /// that lacked a claim would give the resource a second writer.
+    pub async fn catch_up(&self) {
+        let watches = Kind::ALL.into_iter().flat_map(|kind| {
+            self.scope
+                .watched()
+                .map(move |namespace| (self.objects(kind), namespace))
+        });
+        futures::future::join_all(watches.map(async |(cache, namespace)| {
+            loop {
+                // A watch delivers in order, so the newest object stands for all.
+                match self.newest(cache, namespace).await {
+                    Ok(None) => return,
+                    Ok(Some((version, key))) => {
+                        if cache.wait_for(&key, version, Duration::from_secs(2)).await {
+                            return;
+                        }
+                    }
+                    Err(error) => {
+                        tracing::warn!(%error, "could not check that the caches are current");
+                        tokio::time::sleep(Duration::from_secs(1)).await;
+                    }
+                }
+            }
+        }))
+        .await;
+    }
+
+    async fn newest(
+        &self,
+        cache: &Cache,
+        namespace: &str,
+    ) -> Result<Option<(u64, Key)>, WriteError> {
+        let api = watch::api(&self.client, cache, namespace);
+        let mut params = ListParams::default()
+            .labels(&self.scope.selector)
+            .limit(watch::PAGE_SIZE);
+        let mut newest = None;
+        loop {
+            let page = match in_time(api.list(&params)).await {
+                Err(WriteError::Refused { code: 404, .. }) => return Ok(None),
+                page => page?,
+            };
+            let objects = page.items.into_iter().map(Object::from);
+            newest = objects
+                .map(|object| (object.version, object.key))
+                .max()
+                .max(newest);
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                return Ok(newest);
+            }
+        }
+    }
+
     /// Waits a moment for a cache to have all that a list has.
     async fn confirm(&self, cache: &Cache, params: ListParams) -> Result<(), Note> {
-        let api = Api::<RawObject>::all_with(self.client.clone(), &cache.resource);
+        let api = watch::api(&self.client, cache, "");
         let live: Vec<Object> =
             match tokio::time::timeout(Duration::from_secs(10), api.list(&params)).await {
                 Ok(Ok(list)) => list.items.into_iter().map(Object::from).collect(),

@@ -1,8 +1,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ack_batch_api::StringMap;
 use ack_batch_api::status::Status;
+use ack_batch_api::{Kind, StringMap};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -74,6 +74,11 @@ impl Object {
     /// The status, which is empty until it is first written.
     pub fn status(&self) -> serde_json::Result<Status> {
         self.status_as()
+    }
+
+    /// The status of a Batch object, whichever release wrote it.
+    pub fn batch_status(&self, kind: Kind) -> serde_json::Result<Status> {
+        Ok(self.status()?.migrated(kind, &self.annotations))
     }
 
     pub fn status_as<T: DeserializeOwned>(&self) -> serde_json::Result<T> {

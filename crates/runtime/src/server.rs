@@ -15,12 +15,18 @@ use crate::Cluster;
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub fn serve_health(listener: TcpListener, cluster: Arc<Cluster>, shutdown: CancellationToken) {
+    let (supervised, stopping) = (cluster.clone(), shutdown.clone());
+    let alive = move || {
+        // Workers end at shutdown, while the calls in flight still need their time.
+        let ended = supervised
+            .registry
+            .ended()
+            .filter(|_| !stopping.is_cancelled());
+        std::future::ready(answer(ended.map(|task| format!("{task} has ended"))))
+    };
     let ready = async move || {
         let stopping = shutdown.is_cancelled().then(|| "shutting down".to_owned());
-        match stopping.or(cluster.why_not_ready().await) {
-            Some(why) => (StatusCode::SERVICE_UNAVAILABLE, why + "\n"),
-            None => (StatusCode::OK, "ok\n".to_owned()),
-        }
+        answer(stopping.or(cluster.why_not_ready().await))
     };
     let ready = move || {
         let ready = ready.clone();
@@ -29,9 +35,16 @@ pub fn serve_health(listener: TcpListener, cluster: Arc<Cluster>, shutdown: Canc
     serve(
         listener,
         Router::new()
-            .route("/healthz", get("ok\n"))
+            .route("/healthz", get(alive))
             .route("/readyz", get(ready)),
     );
+}
+
+fn answer(problem: Option<String>) -> (StatusCode, String) {
+    match problem {
+        Some(why) => (StatusCode::SERVICE_UNAVAILABLE, why + "\n"),
+        None => (StatusCode::OK, "ok\n".to_owned()),
+    }
 }
 
 pub fn serve_metrics(listener: TcpListener, cluster: Arc<Cluster>, registry: Registry) {

@@ -7,11 +7,11 @@ use ack_batch_api::conditions::{Note, Reason, list};
 use ack_batch_api::crossplane::PROVIDER_CONFIG;
 use ack_batch_api::iam_role_selector::IamRoleSelectorSpec;
 use ack_batch_api::{Kind, SHARED_GROUP, StringMap, VERSION, names};
-use kube::Client;
 use kube::runtime::watcher::Config;
 
 use crate::cache::{Cache, Load};
-use crate::{Key, Object, watch};
+use crate::registry::{Registry, resource};
+use crate::{Key, Object};
 
 const ROLE_MAP: &str = "ack-role-account-map";
 
@@ -53,29 +53,26 @@ fn unavailable(message: String) -> Note {
 }
 
 impl Tenancy {
-    pub(crate) fn watch(client: &Client, options: TenancyOptions) -> Self {
-        let tenancy = Self {
+    pub(crate) fn watch(registry: &Registry, options: TenancyOptions) -> Self {
+        let everywhere = |resource| registry.watch(resource, &[""], &Config::default());
+        let home = options
+            .use_role_map
+            .then_some(options.system_namespace.as_str());
+        Self {
+            namespaces: everywhere(resource("", "v1", "Namespace", "namespaces")),
+            selectors: everywhere(resource(
+                SHARED_GROUP,
+                VERSION,
+                "IAMRoleSelector",
+                "iamroleselectors",
+            )),
+            role_map: registry.watch(
+                resource("", "v1", "ConfigMap", "configmaps"),
+                home.as_slice(),
+                &Config::default().fields(&format!("metadata.name={ROLE_MAP}")),
+            ),
             options,
-            namespaces: Cache::new("", "v1", "Namespace", "namespaces"),
-            selectors: Cache::new(SHARED_GROUP, VERSION, "IAMRoleSelector", "iamroleselectors"),
-            role_map: Cache::new("", "v1", "ConfigMap", "configmaps"),
-        };
-        watch::spawn(client, &tenancy.namespaces, "", Config::default());
-        watch::spawn(client, &tenancy.selectors, "", Config::default());
-        if tenancy.options.use_role_map {
-            let by_name = Config::default().fields(&format!("metadata.name={ROLE_MAP}"));
-            watch::spawn(
-                client,
-                &tenancy.role_map,
-                &tenancy.options.system_namespace,
-                by_name,
-            );
         }
-        tenancy
-    }
-
-    pub(crate) fn caches(&self) -> [&Arc<Cache>; 3] {
-        [&self.namespaces, &self.selectors, &self.role_map]
     }
 
     /// Calls `listener` with each namespace whose objects may be placed anew, or `None` for all.

@@ -12,22 +12,31 @@ use crate::cache::{Cache, Load};
 use crate::object::Object;
 use crate::raw_object::RawObject;
 
-const PAGE_SIZE: u32 = 200;
+pub(crate) const PAGE_SIZE: u32 = 200;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 
 /// Watches one namespace, or all if it is empty, for as long as the process runs.
-pub(crate) fn spawn(client: &Client, cache: &Arc<Cache>, namespace: &str, config: watcher::Config) {
-    let api = match namespace {
-        "" => Api::all_with(client.clone(), &cache.resource),
-        _ => Api::namespaced_with(client.clone(), namespace, &cache.resource),
-    };
+pub(crate) fn run(
+    client: &Client,
+    cache: &Arc<Cache>,
+    namespace: &str,
+    config: watcher::Config,
+) -> impl Future<Output = ()> + use<> {
+    let api = api(client, cache, namespace);
     let watch = Watch {
         cache: cache.clone(),
         namespace: namespace.to_owned(),
     };
     watch.report(Load::Pending);
-    tokio::spawn(watch.run(api, config.page_size(PAGE_SIZE)));
+    watch.run(api, config.page_size(PAGE_SIZE))
+}
+
+pub(crate) fn api(client: &Client, cache: &Cache, namespace: &str) -> Api<RawObject> {
+    match namespace {
+        "" => Api::all_with(client.clone(), &cache.resource),
+        _ => Api::namespaced_with(client.clone(), namespace, &cache.resource),
+    }
 }
 
 struct Watch {

@@ -55,6 +55,7 @@ impl Workers {
 
     /// Reconciles every object of a cache now, and again whenever it or its tenancy changes.
     pub fn start(&mut self, cache: &Arc<Cache>, queue: Arc<Queue>, reconciler: impl Reconciler) {
+        self.cluster.dependents().set_queue(cache, queue.clone());
         let changes = queue.clone();
         cache.listen(move |old, new| match (old, new) {
             (Some(old), None) => changes.enqueue(&old.key, Lane::Edit),
@@ -88,7 +89,12 @@ impl Workers {
             writers: Writers::new(self.concurrency, self.shutdown.clone()).into(),
             shutdown: self.shutdown.clone(),
         };
-        self.running.spawn(Arc::new(worker).run());
+        let name = format!("the reconciler of {}", cache.group_kind);
+        self.running.spawn(
+            self.cluster
+                .registry
+                .supervise(name, Arc::new(worker).run()),
+        );
     }
 
     /// Returns after shutdown, when the reconciles that had begun to write have ended.
@@ -152,6 +158,7 @@ impl<R: Reconciler> Worker<R> {
 
     async fn reconcile(self: Arc<Self>, start: Start, lane: Lane) -> Lane {
         let (key, began) = (start.key, Instant::now());
+        self.cluster.dependents().remove(&self.cache, &key);
         let mut context = ReconcileContext::new(self.writers.clone(), lane, start.on_timer);
         let abandoned = context.abandoned(start.preempted);
         let span = tracing::error_span!("reconcile", kind = self.kind, object = %key);

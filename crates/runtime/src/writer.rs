@@ -1,12 +1,9 @@
 //! Writes to one object. Each is conditional on the version that the writer has seen.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ack_batch_api::annotations::IGNORE_FIELD_DRIFT;
 use ack_batch_api::conditions::{Note, Reason};
-use ack_batch_api::names;
 use kube::Resource;
 use kube::api::{DeleteParams, GetParams, Patch, PatchParams, PostParams, Preconditions};
 use kube::core::Request;
@@ -14,7 +11,7 @@ use kube::runtime::events::EventType;
 use serde_json::{Value, json};
 
 use crate::raw_object::RawObject;
-use crate::{Cache, Cluster, Key, MANAGER, Object, ReconcileContext};
+use crate::{Cache, Cluster, Key, MANAGER, Object};
 
 const TIME_LIMIT: Duration = Duration::from_secs(15);
 const ATTEMPTS: u32 = 5;
@@ -49,22 +46,45 @@ impl From<kube::Error> for WriteError {
     }
 }
 
+pub(crate) type HttpRequest = Result<axum::http::Request<Vec<u8>>, kube::core::request::Error>;
+
 fn requests(cache: &Cache, key: &Key) -> Request {
     let namespace = Some(key.namespace()).filter(|namespace| !namespace.is_empty());
     Request::new(RawObject::url_path(&cache.resource, namespace))
 }
 
+pub(crate) async fn in_time<T>(
+    reply: impl Future<Output = kube::Result<T>>,
+) -> Result<T, WriteError> {
+    let reply = tokio::time::timeout(TIME_LIMIT, reply).await;
+    Ok(reply.map_err(|_| WriteError::Unreachable("the request timed out".to_owned()))??)
+}
+
+pub(crate) fn create_request(cache: &Cache, key: &Key, mut manifest: Value) -> HttpRequest {
+    manifest["apiVersion"] = cache.resource.api_version.as_str().into();
+    manifest["kind"] = cache.resource.kind.as_str().into();
+    let params = PostParams {
+        field_manager: Some(MANAGER.to_owned()),
+        ..PostParams::default()
+    };
+    requests(cache, key).create(&params, manifest.to_string().into())
+}
+
+fn patch_params() -> PatchParams {
+    PatchParams {
+        field_manager: Some(MANAGER.to_owned()),
+        ..PatchParams::default()
+    }
+}
+
 impl Cluster {
-    async fn send(
-        &self,
-        request: Result<axum::http::Request<Vec<u8>>, kube::core::request::Error>,
-    ) -> Result<Arc<Object>, WriteError> {
+    pub(crate) async fn send(&self, request: HttpRequest) -> Result<Arc<Object>, WriteError> {
         let request = request.map_err(kube::Error::BuildRequest)?;
-        let reply =
-            tokio::time::timeout(TIME_LIMIT, self.client.request::<RawObject>(request)).await;
-        let reply =
-            reply.map_err(|_| WriteError::Unreachable("the request timed out".to_owned()))?;
-        Ok(Arc::new(reply?.into()))
+        Ok(Arc::new(
+            in_time(self.client.request::<RawObject>(request))
+                .await?
+                .into(),
+        ))
     }
 
     /// Reads an object from the API server, for when the cache may be behind.
@@ -87,27 +107,16 @@ impl Cluster {
         &self,
         cache: &Cache,
         key: &Key,
-        mut manifest: Value,
+        manifest: Value,
     ) -> Result<Arc<Object>, WriteError> {
-        manifest["apiVersion"] = cache.resource.api_version.as_str().into();
-        manifest["kind"] = cache.resource.kind.as_str().into();
-        let params = PostParams {
-            field_manager: Some(MANAGER.to_owned()),
-            ..PostParams::default()
-        };
-        let created = self
-            .send(requests(cache, key).create(&params, manifest.to_string().into()))
-            .await?;
-        // One that is outside this controller's selector never comes.
-        cache
-            .wait_for(key, created.version, Duration::from_secs(2))
-            .await;
+        let created = self.send(create_request(cache, key, manifest)).await?;
+        cache.wait_for_created(&created).await;
         Ok(created)
     }
 }
 
 pub struct ObjectWriter<'a> {
-    cluster: &'a Cluster,
+    pub(crate) cluster: &'a Cluster,
     cache: &'a Cache,
     object: Arc<Object>,
     /// The version up to which every change was seen by the writer, or made by it.
@@ -147,22 +156,29 @@ impl<'a> ObjectWriter<'a> {
     }
 
     /// Applies a merge patch.
-    pub async fn patch(&mut self, mut patch: Value) -> Result<(), WriteError> {
-        patch["metadata"]["resourceVersion"] = self.object.version.to_string().into();
-        self.write(None, &Patch::Merge(patch)).await
+    pub async fn patch(&mut self, patch: Value) -> Result<(), WriteError> {
+        let reply = self.cluster.send(self.patch_request(patch)).await;
+        self.take(reply).await
     }
 
-    /// Sets or removes an annotation that records a fact, whatever else was edited meanwhile.
-    pub async fn record(
+    pub(crate) fn patch_request(&self, mut patch: Value) -> HttpRequest {
+        patch["metadata"]["resourceVersion"] = self.object.version.to_string().into();
+        let key = &self.object.key;
+        requests(self.cache, key).patch(key.name(), &patch_params(), &Patch::Merge(patch))
+    }
+
+    /// Applies the merge patch for the object as it is now, whatever was edited meanwhile. It is for
+    /// recording a fact. A null patch writes nothing.
+    pub async fn patch_latest(
         &mut self,
-        annotation: &str,
-        value: Option<&str>,
+        patch_for: impl Fn(&Object) -> Value,
     ) -> Result<(), WriteError> {
         for _ in 0..ATTEMPTS {
-            match self
-                .patch(json!({"metadata": {"annotations": {annotation: value}}}))
-                .await
-            {
+            let patch = patch_for(&self.object);
+            if patch.is_null() {
+                return Ok(());
+            }
+            match self.patch(patch).await {
                 Err(WriteError::Stale) => self.catch_up()?,
                 result => return result,
             }
@@ -182,40 +198,9 @@ impl<'a> ObjectWriter<'a> {
         Err(WriteError::Stale)
     }
 
-    /// Ends a reconcile with a new status, and says whether that was written.
-    pub async fn report(&mut self, status: &Value, context: &mut ReconcileContext) -> bool {
-        if context.begin_writing().await.is_err() {
-            return false;
-        }
-        let written = self.set_status(status).await;
-        context.seen = self.seen;
-        if let Err(error) = &written
-            && !matches!(error, WriteError::Stale)
-        {
-            tracing::warn!(%error, "could not write the status");
-            context.failed = true;
-        }
-        written.is_ok()
-    }
-
     pub async fn set_status_strictly(&mut self, status: &Value) -> Result<(), WriteError> {
         let add = json!({"op": "add", "path": "/status", "value": status});
         self.json_patch(Some("status"), [add]).await
-    }
-
-    /// Leaves to AWS what the installed CRD has pruned from the items of lists, where a missing
-    /// field would otherwise count as removed.
-    pub async fn ignore_pruned(&mut self, pruned: &[String]) -> Result<(), WriteError> {
-        let in_lists = pruned.iter().filter(|path| path.contains('['));
-        let mut paths: BTreeSet<_> = in_lists
-            .map(|path| format!("spec.{}", names::without_items(path)))
-            .collect();
-        if paths.is_empty() {
-            return Ok(());
-        }
-        paths.extend(self.object.annotations.get(IGNORE_FIELD_DRIFT).cloned());
-        self.record(IGNORE_FIELD_DRIFT, Some(&Vec::from_iter(paths).join(",")))
-            .await
     }
 
     /// Asks for the deletion of an object that has a finalizer.
@@ -262,18 +247,7 @@ impl<'a> ObjectWriter<'a> {
             json!({"op": "replace", "path": "/metadata/resourceVersion", "value": version});
         let patch = serde_json::from_value(operations.into_iter().chain([condition]).collect());
         let patch = patch.map_err(kube::Error::SerdeError)?;
-        self.write(subresource, &Patch::Json(patch)).await
-    }
-
-    async fn write(
-        &mut self,
-        subresource: Option<&str>,
-        patch: &Patch<Value>,
-    ) -> Result<(), WriteError> {
-        let params = PatchParams {
-            field_manager: Some(MANAGER.to_owned()),
-            ..PatchParams::default()
-        };
+        let (patch, params) = (&Patch::<()>::Json(patch), patch_params());
         let key = &self.object.key;
         let request = match subresource {
             Some(subresource) => {
@@ -285,7 +259,10 @@ impl<'a> ObjectWriter<'a> {
         self.take(reply).await
     }
 
-    async fn take(&mut self, reply: Result<Arc<Object>, WriteError>) -> Result<(), WriteError> {
+    pub(crate) async fn take(
+        &mut self,
+        reply: Result<Arc<Object>, WriteError>,
+    ) -> Result<(), WriteError> {
         let key = &self.object.key;
         match reply {
             Ok(written) => {

@@ -1,12 +1,18 @@
 //! The reconciler that keeps AWS Batch in step with Kubernetes objects.
 //!
-//! One pass serves every kind: it observes AWS, decides with a pure function, and acts.
+//! An object's [`Record`] and the [`Facts`] that `observe` gathers go into [`decide()`], which is
+//! pure. `act` carries out a write, and [`conclude`] takes its outcome back into the record.
 
+mod act;
+mod compat;
 pub mod decide;
-mod dependents;
-mod pass;
+mod observe;
 mod reconciler;
+mod record;
+mod requeue;
 mod resource_tags;
+mod store;
+mod timers;
 mod verdict;
 
 use std::sync::Arc;
@@ -16,9 +22,20 @@ use ack_batch_api::Kind;
 use ack_batch_aws::Aws;
 use ack_batch_runtime::{Cluster, Queue, Workers};
 
-use crate::dependents::Dependents;
-use crate::reconciler::{KindReconciler, Shared};
+pub use crate::decide::action::{Action, Check, Outcome, Query, Write};
+pub use crate::decide::facts::{
+    Facts, Location, ObjectId, Observations, Periods, Rival, Target, TargetState, Targets, Wait,
+};
+pub use crate::decide::next::decide;
+pub use crate::decide::outcome::conclude;
+pub use crate::decide::preview::{PlannedAction, Preview, preview};
+pub use crate::decide::references::target_key;
+pub use crate::decide::subject::Decision;
+pub use crate::observe::observe_aws;
+use crate::reconciler::KindReconciler;
+pub use crate::record::{DeletionStep, Record, Registering, Unconfirmed};
 pub use crate::resource_tags::ResourceTags;
+use crate::timers::Timers;
 pub use crate::verdict::{Health, Verdict};
 
 pub struct Options {
@@ -32,22 +49,39 @@ pub struct Options {
 }
 
 impl Options {
-    /// How long AWS may take to show any other write.
-    fn patience(&self) -> Duration {
-        self.settle.min(Duration::from_secs(30))
+    fn periods(&self) -> Periods {
+        Periods {
+            resync: self.resync,
+            job_poll: self.job_poll,
+            settle: self.settle,
+            patience: self.settle.min(Duration::from_secs(30)),
+            // `kubectl apply` sends objects one by one, and a job may come before its definition.
+            hold: Duration::from_secs(2),
+        }
     }
+}
+
+/// What the reconcilers of all kinds share.
+struct Shared {
+    cluster: Arc<Cluster>,
+    aws: Arc<Aws>,
+    options: Options,
 }
 
 pub fn start(workers: &mut Workers, cluster: &Arc<Cluster>, aws: &Arc<Aws>, options: Options) {
     let shared = Arc::new(Shared {
         cluster: cluster.clone(),
         aws: aws.clone(),
-        dependents: Dependents::listening_to(cluster),
         options,
     });
     for &kind in &shared.options.kinds {
         let queue = Arc::new(Queue::default());
-        let reconciler = KindReconciler::new(kind, shared.clone(), queue.clone());
+        let reconciler = KindReconciler {
+            kind,
+            shared: shared.clone(),
+            queue: queue.clone(),
+            timers: Timers::default(),
+        };
         workers.start(cluster.objects(kind), queue, reconciler);
     }
 }

@@ -1,59 +1,351 @@
-use std::collections::HashMap;
+//! One reconcile: decide, do what the decision asks for, and repeat until it gives a verdict.
+
 use std::sync::Arc;
-use std::time::Instant;
 
-use ack_batch_api::Kind;
-use ack_batch_aws::Aws;
-use ack_batch_runtime::{Cluster, Key, Queue, ReconcileContext, Reconciler, Requeue};
-use parking_lot::Mutex;
+use ack_batch_api::status::Status;
+use ack_batch_api::{Kind, Lane};
+use ack_batch_runtime::{
+    Dependency, EventType, Key, Object, ObjectWriter, Place, Queue, ReconcileContext, Reconciler,
+    Requeue, ShuttingDown, WriteError,
+};
+use jiff::Timestamp;
 
-use crate::Options;
-use crate::dependents::Dependents;
-use crate::pass::Pass;
-
-pub(crate) struct Shared {
-    pub cluster: Arc<Cluster>,
-    pub aws: Arc<Aws>,
-    pub dependents: Arc<Dependents>,
-    pub options: Options,
-}
-
-/// What an object has been waiting for, and since when. A restart only makes the wait longer.
-pub(crate) struct Spell {
-    pub uid: String,
-    pub of: &'static str,
-    pub since: Instant,
-}
+use crate::act::Actor;
+use crate::observe::{self, Observer};
+use crate::requeue::{self, SOON};
+use crate::timers::Timers;
+use crate::{
+    Action, Check, Decision, Facts, Health, ObjectId, Query, Record, Shared, Verdict, Wait, Write,
+    conclude, decide, store,
+};
 
 pub(crate) struct KindReconciler {
     pub kind: Kind,
     pub shared: Arc<Shared>,
     pub queue: Arc<Queue>,
-    pub spells: Mutex<HashMap<Key, Spell>>,
-    /// Until when AWS may have been sent a write that no status records: this replica's taking
-    /// the lead, or its last failure to record one.
-    pub unrecorded_until: Mutex<Instant>,
+    pub timers: Timers,
 }
 
-impl KindReconciler {
-    pub fn new(kind: Kind, shared: Arc<Shared>, queue: Arc<Queue>) -> Self {
-        Self {
-            kind,
-            shared,
-            queue,
-            spells: Mutex::default(),
-            unrecorded_until: Mutex::new(Instant::now()),
-        }
+/// Why an action could not be carried out, as the action that ends the reconcile.
+struct Failed(Action);
+
+impl From<WriteError> for Failed {
+    fn from(error: WriteError) -> Self {
+        Self(match error {
+            WriteError::Stale => Action::Requeue(SOON),
+            other => other.note().into(),
+        })
+    }
+}
+
+impl From<ShuttingDown> for Failed {
+    fn from(_: ShuttingDown) -> Self {
+        Self(Action::Requeue(Requeue::Never))
     }
 }
 
 impl Reconciler for KindReconciler {
     async fn reconcile(&self, key: &Key, context: &mut ReconcileContext) -> Requeue {
-        self.shared.dependents.remove(&(self.kind, key.clone()));
-        let Some(object) = self.shared.cluster.objects(self.kind).get(key) else {
-            self.spells.lock().remove(key);
+        let cache = self.shared.cluster.objects(self.kind);
+        let Some(object) = cache.get(key) else {
+            self.timers.remove(key);
             return Requeue::Never;
         };
-        Box::pin(Pass::new(self, object, context).run()).await
+        if self.skips_poll(&object, context) {
+            self.timers.set(&object, Some(Wait::Backlog));
+            return Requeue::Every(self.shared.options.job_poll);
+        }
+        let claimed = self.claimed(&object);
+        let _lock = match &claimed {
+            Some((place, resource)) => {
+                Some(self.shared.cluster.lock(self.kind, place, resource).await)
+            }
+            None => None,
+        };
+        // Adoption may have written to the object while it held the lock.
+        match cache.get(key) {
+            Some(now) if now.version == object.version || self.claimed(&now) == claimed => {
+                Box::pin(self.run(now, context)).await
+            }
+            _ => SOON,
+        }
     }
+}
+
+impl KindReconciler {
+    fn skips_poll(&self, object: &Object, context: &ReconcileContext) -> bool {
+        let is_poll = context.is_routine() && self.kind.runs_once() && !object.deleting;
+        is_poll
+            && self.shared.cluster.adopted_resources.has_backlog()
+            && object.status().is_ok_and(|status| {
+                let record = Record::load(self.kind, &object.annotations, status);
+                let (waited, periods) =
+                    (self.timers.elapsed(object), self.shared.options.periods());
+                requeue::skips_poll(&record, object.generation, waited, periods)
+            })
+    }
+
+    /// The resource that the object stands for, if it is in order and has one.
+    fn claimed(&self, object: &Arc<Object>) -> Option<(Place, String)> {
+        let claim = self.shared.cluster.claim_of(self.kind, object)?;
+        Some((claim.place, claim.identity.key?))
+    }
+
+    async fn run(&self, object: Arc<Object>, context: &mut ReconcileContext) -> Requeue {
+        let cluster = &*self.shared.cluster;
+        context.seen = object.version;
+        let writer = ObjectWriter::new(cluster, cluster.objects(self.kind), object.clone());
+        let Some(status) = writer.read_status() else {
+            return Requeue::Every(self.shared.options.resync);
+        };
+        let mut reconcile = Reconcile::load(self, writer, status, context).await;
+        let requeue = reconcile.run().await;
+        reconcile.context.seen = reconcile.writer.seen();
+        requeue
+    }
+
+    /// Asks for a reconcile when the other object is no longer as it was seen, even if that is now.
+    fn wake_on(&self, key: &Key, other: &ObjectId) {
+        let cluster = &self.shared.cluster;
+        let cache = cluster.objects(other.kind);
+        let dependency = Dependency {
+            cache,
+            key: Some(&other.key),
+            matters: |_, _| true,
+        };
+        cluster
+            .dependents()
+            .add(cluster.objects(self.kind), key, dependency);
+        let is_itself = (other.kind, &other.key) == (self.kind, key);
+        // With a selector the cache never has another release's object.
+        let has_changed = match cache.get(&other.key) {
+            Some(now) => Some(now.version) > other.version,
+            None => other.version.is_some() && cluster.scope.selector.is_empty(),
+        };
+        if has_changed && !is_itself {
+            self.queue.enqueue(key, Lane::New);
+        }
+    }
+}
+
+struct Reconcile<'a> {
+    reconciler: &'a KindReconciler,
+    context: &'a mut ReconcileContext,
+    writer: ObjectWriter<'a>,
+    observer: Option<Observer<'a>>,
+    facts: Facts,
+    /// The record as it was loaded.
+    record: Record,
+    /// AWS has been written to, so the record must be stored whatever a user has edited since.
+    has_written: bool,
+}
+
+impl<'a> Reconcile<'a> {
+    async fn load(
+        reconciler: &'a KindReconciler,
+        writer: ObjectWriter<'a>,
+        status: Status,
+        context: &'a mut ReconcileContext,
+    ) -> Self {
+        let (kind, object) = (reconciler.kind, writer.object());
+        let waited = reconciler.timers.elapsed(object);
+        let record = Record::load(kind, &object.annotations, status);
+        let (mut facts, observer) =
+            observe::facts(&reconciler.shared, kind, object, &record, context.lane()).await;
+        (facts.waited, facts.borrows_fields) = (waited, writer.borrows_fields());
+        Self {
+            reconciler,
+            context,
+            writer,
+            observer,
+            facts,
+            record,
+            has_written: false,
+        }
+    }
+
+    async fn run(&mut self) -> Requeue {
+        let mut decision = decide(&self.facts, &self.record);
+        loop {
+            let next = match &decision.action {
+                Action::Requeue(requeue) => {
+                    self.context.failed |= decision.wait == Some(Wait::Outage);
+                    self.reconciler
+                        .timers
+                        .set(self.writer.object(), decision.wait);
+                    return *requeue;
+                }
+                Action::Report(verdict) => {
+                    let verdict = verdict.clone();
+                    return self.report(verdict, decision).await;
+                }
+                _ => Box::pin(self.step(&decision)).await,
+            };
+            decision = next.unwrap_or_else(|Failed(action)| Decision {
+                wait: decision.wait,
+                ..Decision::new(&self.record, action)
+            });
+        }
+    }
+
+    /// Carries out an action that does not end the reconcile, and gives the next decision.
+    async fn step(&mut self, decision: &Decision) -> Result<Decision, Failed> {
+        let (kind, record) = (self.facts.kind, &decision.record);
+        if !matches!(&decision.action, Action::Observe(query) if !matches!(query, Query::Live(_))) {
+            self.context.begin_writing().await?;
+        }
+        match &decision.action {
+            Action::Observe(Query::Live(check)) => self.check(*check).await?,
+            Action::Observe(query) => {
+                observer(self.observer.as_ref())?
+                    .observe(query, &mut self.facts)
+                    .await
+            }
+            Action::ReleaseFields => {
+                self.writer.release_fields().await?;
+                self.facts.borrows_fields = false;
+            }
+            Action::Fill(spec) => {
+                store::fill(&mut self.writer, kind, record, spec).await?;
+                self.reload_filled().await;
+            }
+            Action::Store => {
+                store::both(&mut self.writer, kind, record, None).await?;
+                return Ok(Decision::new(record, Action::Requeue(SOON)));
+            }
+            Action::Write(write) => return self.write(write, decision).await,
+            Action::RemoveFinalizer { warning } => {
+                store::remove_finalizer(&mut self.writer, kind).await?;
+                if let Some(note) = warning {
+                    self.writer
+                        .event(EventType::Warning, note.reason.word(), &note.message);
+                }
+                return Ok(Decision::new(record, Action::Requeue(Requeue::Never)));
+            }
+            Action::Report(_) | Action::Requeue(_) => return Ok(decision.clone()),
+        }
+        Ok(decide(&self.facts, &self.record))
+    }
+
+    async fn check(&mut self, check: Check) -> Result<(), Failed> {
+        let (observer, facts) = (observer(self.observer.as_ref())?, &mut self.facts);
+        match check {
+            Check::Object => self.writer.confirm().await?,
+            Check::Targets => facts.seen.targets = Some(observer.targets(facts, true).await),
+            Check::Tenancy => observer
+                .confirm_tenancy(facts)
+                .await
+                .map_err(|note| Failed(note.into()))?,
+        }
+        facts.seen.confirmed.push(check);
+        // The wait for a permit can be long, and a record must be dated just before its call.
+        facts.now = Timestamp::now();
+        Ok(())
+    }
+
+    /// Goes on with the new spec, and with what AWS has just shown.
+    async fn reload_filled(&mut self) {
+        let (kind, object) = (self.facts.kind, self.writer.object());
+        self.record = Record::load(
+            kind,
+            &object.annotations,
+            object.status().unwrap_or_default(),
+        );
+        let (mut facts, observer) = observe::facts(
+            &self.reconciler.shared,
+            kind,
+            object,
+            &self.record,
+            self.context.lane(),
+        )
+        .await;
+        let seen = std::mem::take(&mut self.facts.seen);
+        facts.seen.found = seen.found.or(seen.named);
+        (facts.now, facts.filled, facts.borrows_fields) =
+            (self.facts.now, true, self.writer.borrows_fields());
+        (self.facts, self.observer) = (facts, observer);
+    }
+
+    async fn write(&mut self, write: &Write, decision: &Decision) -> Result<Decision, Failed> {
+        let (kind, record) = (self.facts.kind, &decision.record);
+        if decision.undo.is_some() {
+            store::both(&mut self.writer, kind, record, Some(&self.record)).await?;
+        } else {
+            store::metadata(&mut self.writer, kind, record).await?;
+        }
+        let actor = Actor {
+            kind,
+            aws: &observer(self.observer.as_ref())?.aws,
+            writer: &self.writer,
+            owner: &self.facts.owner,
+            extra_tags: self
+                .reconciler
+                .shared
+                .options
+                .resource_tags
+                .expand(kind, self.writer.object()),
+        };
+        let outcome = actor.act(write).await;
+        self.has_written = true;
+        Ok(conclude(
+            &self.facts,
+            decision.clone(),
+            &outcome,
+            Timestamp::now(),
+        ))
+    }
+
+    async fn report(&mut self, mut verdict: Verdict, mut decision: Decision) -> Requeue {
+        let (reconciler, kind) = (self.reconciler, self.facts.kind);
+        reconciler.timers.set(self.writer.object(), decision.wait);
+        match self.store_metadata(&decision.record).await {
+            Ok(()) => {}
+            // The status is the other record of a write, and is stored all the same.
+            Err(Failed(Action::Report(problem))) if self.has_written => verdict = problem,
+            Err(_) if self.has_written => {}
+            Err(Failed(Action::Report(problem))) => {
+                (verdict, decision.record) = (problem, self.record.clone())
+            }
+            Err(_) => return SOON,
+        }
+        if let Some(other) = &decision.dependency {
+            reconciler.wake_on(&self.facts.key, other);
+        }
+        self.context.failed |= verdict.health == Health::Recoverable;
+        if matches!(verdict.health, Health::Recoverable | Health::Terminal) {
+            self.context.set_problem(verdict.note.reason);
+        }
+        let has_backlog = reconciler.shared.cluster.objects(kind).has_backlog();
+        let requeue = requeue::after(&verdict, &decision, self.facts.periods, has_backlog);
+        let object = self.writer.object();
+        // A CRD that is not upgraded prunes the newer fields, which no poll is to write again.
+        let before = if self.context.is_routine() {
+            object.batch_status(kind)
+        } else {
+            object.status()
+        };
+        let status = decision.into_status(&verdict, self.facts.generation);
+        let written = self
+            .writer
+            .finish(self.context, &before.unwrap_or_default(), status, &[])
+            .await;
+        written.err().unwrap_or(requeue)
+    }
+
+    async fn store_metadata(&mut self, record: &Record) -> Result<(), Failed> {
+        let kind = self.facts.kind;
+        let patch = |object: &Object| store::metadata_patch(kind, record, object);
+        if self.has_written {
+            self.writer.patch_latest(patch).await?;
+        } else if !patch(self.writer.object()).is_null() {
+            self.context.begin_writing().await?;
+            store::metadata(&mut self.writer, kind, record).await?;
+        }
+        Ok(())
+    }
+}
+
+/// A decision asks for facts and writes only once it has admitted the object's location.
+fn observer<'a, 'b>(observer: Option<&'a Observer<'b>>) -> Result<&'a Observer<'b>, Failed> {
+    observer.ok_or(Failed(Action::Requeue(SOON)))
 }

@@ -1,12 +1,12 @@
-//! How a pass ended, and the one place where that becomes conditions.
+//! How a reconcile ended, and the one place where that becomes conditions.
 
-use ack_batch_api::Kind;
 use ack_batch_api::conditions::{
     ADVISORY, COMPLETE, Condition, FAILED, Note, READY, RECOVERABLE, REFERENCES_RESOLVED, Reason,
     SYNCED, TERMINAL,
 };
-use ack_batch_api::status::Status;
 use ack_batch_aws::{Error, Failure};
+
+use crate::Record;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Health {
@@ -54,16 +54,16 @@ impl From<Note> for Verdict {
     }
 }
 
-/// How a job ended, if its status says that it has.
-pub(crate) fn job_outcome(kind: Kind, status: &Status) -> Option<Note> {
-    match status.detail("status").filter(|_| kind.runs_once())? {
+/// How a job ended, if its record says that it has.
+pub(crate) fn job_outcome(record: &Record) -> Option<Note> {
+    match record.detail("status")? {
         "SUCCEEDED" => Some(Reason::Succeeded.because("The job succeeded.")),
         "FAILED" => {
-            let why = status
+            let why = record
                 .detail("statusReason")
                 .unwrap_or("AWS gives no reason")
                 .trim_end_matches('.');
-            let code = status
+            let code = record
                 .details
                 .get("exitCode")
                 .map(|code| format!(" with exit code {code}"));

@@ -128,6 +128,9 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              excluded:
+                description: Whether the resource that the object names was found not to be its to manage.
+                type: boolean
               inUseQuantity:
                 description: How much jobs hold.
                 format: int64
@@ -140,7 +143,9 @@ spec:
                 format: int64
                 type: integer
               ownedFields:
-                description: The fields that the spec has set, so that removing one clears it in AWS.
+                description: >-
+                  The fields that AWS has accepted from the spec, so that removing one clears it
+                  in AWS.
                 items:
                   type: string
                 type: array
@@ -148,8 +153,16 @@ spec:
                 description: The unfinished jobs that deletion is waiting for.
                 format: int64
                 type: integer
+              resourceID:
+                description: >-
+                  When the resource that this object is bound to was made, which tells it from a
+                  namesake.
+                type: string
               resourceType:
                 description: REPLENISHABLE or NON_REPLENISHABLE.
+                type: string
+              syncState:
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory or Pending."
                 type: string
               totalQuantity:
                 description: The total that AWS reports.
@@ -169,6 +182,9 @@ spec:
                 required:
                 - at
                 type: object
+              writerOf:
+                description: The name or ID of the resource whose one writer this object is.
+                type: string
             type: object
         type: object
         x-kubernetes-validations:

@@ -2053,6 +2053,9 @@ spec:
               containerOrchestrationType:
                 description: ECS or EKS.
                 type: string
+              excluded:
+                description: Whether the resource that the object names was found not to be its to manage.
+                type: boolean
               name:
                 description: The resource's name in AWS.
                 type: string
@@ -2061,7 +2064,9 @@ spec:
                 format: int64
                 type: integer
               ownedFields:
-                description: The fields that the spec has set, so that removing one clears it in AWS.
+                description: >-
+                  The fields that AWS has accepted from the spec, so that removing one clears it
+                  in AWS.
                 items:
                   type: string
                 type: array
@@ -2085,6 +2090,9 @@ spec:
               status:
                 description: ACTIVE while the revision can be used.
                 type: string
+              syncState:
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory or Pending."
+                type: string
               unconfirmedWrite:
                 description: The last write to AWS, until AWS shows its effect.
                 properties:
@@ -2099,6 +2107,9 @@ spec:
                 required:
                 - at
                 type: object
+              writerOf:
+                description: The name or ID of the resource whose one writer this object is.
+                type: string
             type: object
         type: object
         x-kubernetes-validations:

@@ -11,13 +11,11 @@ use std::time::{Duration, Instant};
 
 use ack_batch_api::adoption_set::AdoptionSetStatus;
 use ack_batch_api::annotations::{self, PAUSED};
-use ack_batch_api::conditions::{self, Condition, READY, Reason};
+use ack_batch_api::conditions::{Condition, READY, Reason};
 use ack_batch_api::{Kind, Lane};
-use ack_batch_runtime::EventType::Warning;
 use ack_batch_runtime::{Key, Object, ObjectWriter, ReconcileContext, Reconciler, Requeue};
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use serde_json::json;
 
 use self::rules::Rules;
 use self::scan::{Scan, Views};
@@ -61,7 +59,7 @@ impl Reconciler for AdoptionSets {
                 Requeue::Never,
             )
         };
-        let (status, next) = match Rules::new(&set) {
+        let (mut status, next) = match Rules::new(&set) {
             _ if annotations::is_set(&set.annotations, PAUSED) => {
                 let note = Reason::Paused.because(format!(
                     "Nothing is adopted or removed until the annotation {PAUSED} is removed."
@@ -78,8 +76,13 @@ impl Reconciler for AdoptionSets {
                 }
             }
         };
-        self.report(set, &before, status, context)
+        let cluster = &self.adopter.cluster;
+        status.observed_generation = set.generation;
+        let mut writer = ObjectWriter::new(cluster, &cluster.adoption_sets, set);
+        writer
+            .finish(context, &before, status, &[])
             .await
+            .err()
             .unwrap_or(next)
     }
 }
@@ -131,37 +134,6 @@ impl AdoptionSets {
             )
         };
         Some((status, next))
-    }
-
-    /// Writes the status if it is new. Returns when to try again if that fails.
-    async fn report(
-        &self,
-        set: Arc<Object>,
-        before: &AdoptionSetStatus,
-        mut status: AdoptionSetStatus,
-        context: &mut ReconcileContext,
-    ) -> Option<Requeue> {
-        status.observed_generation = set.generation;
-        conditions::stamp(&mut status.conditions, &before.conditions, Timestamp::now());
-        if status == *before {
-            return None;
-        }
-        let cluster = &self.adopter.cluster;
-        let mut writer = ObjectWriter::new(cluster, &cluster.adoption_sets, set);
-        if !writer.report(&json!(status), context).await {
-            return Some(Requeue::Backoff(LONGEST_BACKOFF));
-        }
-        let is_new =
-            |new: &&Condition| before.conditions.iter().all(|old| old.reason != new.reason);
-        if let Some(problem) = status
-            .conditions
-            .iter()
-            .filter(is_new)
-            .find(|new| new.r#type != READY)
-        {
-            writer.event(Warning, &problem.reason, &problem.message);
-        }
-        None
     }
 }
 

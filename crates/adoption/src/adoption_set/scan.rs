@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ack_batch_api::annotations::{self, PAUSED};
 use ack_batch_api::conditions::{FAILED, Note, Reason};
-use ack_batch_api::{Kind, Lane};
+use ack_batch_api::{Kind, Lane, Standing};
 use ack_batch_aws::{Error, JobLister, Session, resource, tags};
 use ack_batch_runtime::{Key, Object, ObjectWriter, Place, WriteError};
 use futures::{StreamExt, stream};
@@ -242,7 +242,7 @@ impl Scan<'_> {
         );
         let writers = claims
             .iter()
-            .filter(|claim| !claim.settings.read_only && claim.takes_existing());
+            .filter(|claim| claim.standing() != Standing::Bystander);
         let writer = writers.map(|claim| claim.object.key.to_string()).min();
         if let Some(owner) = candidate
             .owner
@@ -323,7 +323,11 @@ impl Scan<'_> {
         }
         let blueprint = self.rules.blueprint(kind, &candidate.object_name);
         Some(
-            match self.adopter.materialise(&blueprint, place, found).await {
+            match self
+                .adopter
+                .materialise(&blueprint, blueprint.key.namespace(), place, found)
+                .await
+            {
                 Ok(Some(unwatched)) if unwatched.reason == Reason::InvalidTarget => {
                     Fate::Failed(unwatched)
                 }

@@ -67,6 +67,9 @@ shapes! {
         ecs_cluster_arn: String,
         /// Tells this environment from an earlier one of the same name.
         uuid: String,
+        /// The uuid of the environment that this object is bound to, even when that is gone.
+        #[serde(rename = "resourceID")]
+        resource_id: String,
     }
 
     ComputeResource {

@@ -37,6 +37,9 @@ shapes! {
     }
 
     ConsumableResourceStatus {
+        /// When the resource that this object is bound to was made, which tells it from a namesake.
+        #[serde(rename = "resourceID")]
+        resource_id: String,
         /// REPLENISHABLE or NON_REPLENISHABLE.
         resource_type: String,
         /// The total that AWS reports.

@@ -161,8 +161,13 @@ shapes! {
         is_cancelled: bool,
         /// Whether somebody terminated the job.
         is_terminated: bool,
-        /// A copy of the submit-intent annotation, while its result is not known.
+        /// A copy of the submit-intent annotation, until the job is known to run this spec.
         submit_intent: String,
+        /// A copy of the ID in the annotations, until AWS shows that job.
+        #[serde(rename = "unconfirmedJobID")]
+        unconfirmed_job_id: String,
+        /// Whether the controller has stopped waiting for AWS to show the job.
+        expired: bool,
     }
 
     Attempt {

@@ -121,8 +121,13 @@ shapes! {
         preempted_attempt_count: i32,
         /// Whether somebody terminated the job.
         is_terminated: bool,
-        /// A copy of the submit-intent annotation, while its result is not known.
+        /// A copy of the submit-intent annotation, until the job is known to run this spec.
         submit_intent: String,
+        /// A copy of the ID in the annotations, until AWS shows that job.
+        #[serde(rename = "unconfirmedJobID")]
+        unconfirmed_job_id: String,
+        /// Whether the controller has stopped waiting for AWS to show the job.
+        expired: bool,
     }
 
     ServiceJobAttempt {

@@ -1,3 +1,4 @@
+use ack_batch_api::names;
 use serde_json::Value;
 
 use super::{Change, Path, rules};
@@ -35,7 +36,7 @@ impl<'a> FieldOwnership<'a> {
         self.owned.iter().any(|owned| is_within(owned, &path))
     }
 
-    /// What to remember next: the fields of `spec`, and those whose removal is still to be done.
+    /// The fields of `spec`, and those whose removal is still to be done.
     pub fn next<'c>(
         &self,
         spec: &Value,
@@ -50,6 +51,13 @@ impl<'a> FieldOwnership<'a> {
         owned.sort();
         owned.dedup();
         owned
+    }
+
+    /// Whether a path from [`owned_fields`] is, or is inside, one that is left alone.
+    pub fn ignores_field(&self, path: &str) -> bool {
+        self.ignored.iter().any(|ignored| {
+            is_within(path, ignored) || is_within(&names::without_items(path), ignored)
+        })
     }
 }
 

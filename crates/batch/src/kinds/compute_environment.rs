@@ -217,12 +217,14 @@ fn observe(detail: ComputeEnvironmentDetail) -> Option<Observed> {
             .clone(),
         container_orchestration_type: ours(detail.container_orchestration_type),
         ecs_cluster_arn: detail.ecs_cluster_arn,
-        uuid: detail.uuid,
+        uuid: detail.uuid.clone(),
+        resource_id: None,
     };
     Some(Observed {
         key: name.clone(),
         arn: detail.compute_environment_arn?,
         name,
+        unique_id: detail.uuid,
         phase: Phase::of(status.status.as_deref())?,
         spec: members(spec).into(),
         tags: ours(detail.tags).unwrap_or_default(),

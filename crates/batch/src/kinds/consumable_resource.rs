@@ -167,6 +167,9 @@ fn observe(detail: DescribeConsumableResourceOutput) -> Option<Observed> {
         key: name.clone(),
         arn: detail.consumable_resource_arn?,
         name,
+        unique_id: detail
+            .created_at
+            .map(|milliseconds| milliseconds.to_string()),
         spec: members(spec).into(),
         tags: ours(detail.tags).unwrap_or_default(),
         details: members(status),

@@ -63,6 +63,8 @@ pub(super) fn of(job: &JobDetail) -> JobStatus {
         is_cancelled: job.is_cancelled.filter(|flag| *flag),
         is_terminated: job.is_terminated.filter(|flag| *flag),
         submit_intent: None,
+        unconfirmed_job_id: None,
+        expired: None,
     }
 }
 

@@ -215,6 +215,8 @@ fn status(job: &DescribeServiceJobOutput) -> ServiceJobStatus {
             .and_then(|summary| summary.preempted_attempt_count),
         is_terminated: job.is_terminated.filter(|flag| *flag),
         submit_intent: None,
+        unconfirmed_job_id: None,
+        expired: None,
     }
 }
 

@@ -2,18 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
-use std::time::Duration;
 
-use ack_batch_api::annotations::{REGION, Settings};
-use ack_batch_api::conditions::{Note, Reason, list};
+use ack_batch_api::annotations::Settings;
+use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::references::links;
 use ack_batch_api::status::Status;
-use ack_batch_api::{Identity, Kind, Lane};
-use ack_batch_aws::{Aws, Effect, Error, Observed, Session, resource, tags};
-use ack_batch_service_controller::decide::{Action, Facts, Preview, Rival, check_spec, preview};
+use ack_batch_api::{Identity, Kind, Lane, Standing};
+use ack_batch_aws::{Aws, Effect, Error, Observed, Session, resource};
+use ack_batch_runtime::Key;
+use ack_batch_service_controller::{
+    Facts, Location, ObjectId, PlannedAction, Preview, Record, Rival, Target, TargetState, Targets,
+    observe_aws, preview, target_key,
+};
 use anyhow::Context;
 use futures::future::try_join_all;
-use serde_json::Value;
+use jiff::Timestamp;
 
 use super::Flags;
 use super::manifest::Manifest;
@@ -28,23 +31,16 @@ pub(super) struct Outcome<'a> {
 /// An object that makes sense, and what AWS has under its name or ID.
 struct Subject<'a> {
     manifest: &'a Manifest,
-    settings: Settings,
-    identity: Identity,
+    facts: Facts,
+    record: Record,
+    key: Option<String>,
     aws: Arc<Session>,
-    owner: String,
     found: Vec<Observed>,
-}
-
-/// A spec with its references resolved, as far as the input allows.
-struct Resolved {
-    spec: Value,
-    unresolved: Vec<String>,
-    notes: Vec<String>,
 }
 
 #[derive(Default)]
 struct Index<'a> {
-    by_name: HashMap<(Kind, &'a str, &'a str), &'a Subject<'a>>,
+    by_name: HashMap<(Kind, &'a Key), &'a Subject<'a>>,
     first_writers: HashMap<(Kind, &'a str, &'a str), &'a Subject<'a>>,
 }
 
@@ -89,7 +85,7 @@ pub(super) async fn with_aws<'a>(
                         .preview(&index)
                         .await
                         .with_context(|| format!("cannot compare {manifest} with AWS"))?,
-                    Err(note) => (Action::Refused(note.clone()).into(), None),
+                    Err(note) => (PlannedAction::Refused(note.clone()).into(), None),
                 };
                 Ok(Outcome {
                     manifest,
@@ -106,7 +102,7 @@ async fn read(group: Vec<&mut Subject<'_>>) -> anyhow::Result<()> {
     let (kind, aws) = (group[0].manifest.kind, &group[0].aws);
     let keys: BTreeSet<_> = group
         .iter()
-        .filter_map(|subject| subject.identity.key.clone())
+        .filter_map(|subject| subject.key.clone())
         .collect();
     let all = aws.read_all(kind, &Vec::from_iter(keys)).await;
     let all =
@@ -119,10 +115,7 @@ async fn read(group: Vec<&mut Subject<'_>>) -> anyhow::Result<()> {
             .push(found);
     }
     for subject in group {
-        subject.found = by_key
-            .get(&subject.identity.key)
-            .cloned()
-            .unwrap_or_default();
+        subject.found = by_key.get(&subject.key).cloned().unwrap_or_default();
     }
     Ok(())
 }
@@ -133,12 +126,10 @@ fn referenced_queue(manifest: &Manifest, all: &[Manifest]) -> Option<String> {
         .kind
         .is_in_queue()
         .then(|| links(&manifest.spec).pop())??;
-    let stated = link.to.namespace.filter(|stated| !stated.is_empty());
-    let namespace = stated.as_ref().unwrap_or(&manifest.namespace);
+    let key = target_key(&link, &manifest.namespace).ok()?;
     let queue = all.iter().find(|other| {
-        other.kind == link.field.target
-            && other.namespace == *namespace
-            && other.name == link.to.name
+        (other.kind, &*other.namespace, &*other.name)
+            == (link.field.target, key.namespace(), key.name())
     })?;
     let settings = Settings::parse(&queue.annotations).ok()?;
     Identity::of_object(
@@ -162,8 +153,10 @@ impl<'a> Subject<'a> {
         let Manifest {
             kind, name, spec, ..
         } = manifest;
-        let settings = Settings::parse(&manifest.annotations)?;
-        check_spec(*kind, spec, &settings)?;
+        let key = Key::new(&manifest.namespace, name);
+        let mut facts = Facts::new(*kind, key, cluster, manifest.annotations.clone(), spec);
+        let settings = facts.settings.clone()?;
+        facts.spec.clone()?;
         let status = Status {
             referenced_queue: referenced_queue(manifest, all),
             ..Status::default()
@@ -174,14 +167,7 @@ impl<'a> Subject<'a> {
                 "The input has no valid JobQueue for jobQueueRef, so this cannot be found in AWS. Add that manifest.",
             ));
         }
-        if let Some((actual, other)) = identity.region.as_ref().zip(settings.region.as_ref())
-            && actual != other
-        {
-            return Err(Reason::RegionMismatch.because(format!(
-                "The ARN is in {actual}, but the annotation {REGION} says {other}."
-            )));
-        }
-        let region = identity.region.as_deref().or(settings.region.as_deref());
+        let region = identity.agreed_region(None, &settings)?;
         let aws = aws
             .session(region.unwrap_or(aws.default_region()), None, Lane::Routine)
             .map_err(|error| error.note())?;
@@ -195,162 +181,132 @@ impl<'a> Subject<'a> {
                 aws.account
             )));
         }
+        let key = identity.key.clone();
+        facts.location = Ok(Location {
+            identity,
+            account: aws.account.clone(),
+            region: aws.region.clone(),
+        });
         Ok(Self {
             manifest,
-            settings,
-            identity,
+            record: Record::load(*kind, &manifest.annotations, status),
+            facts,
+            key,
             aws,
-            owner: tags::owner(cluster, &manifest.namespace, name),
             found: Vec::new(),
         })
     }
 
-    fn adopts(&self) -> bool {
-        self.settings.adopted || self.settings.adoption_policy.is_some()
-    }
-
     /// The resource that it would write to.
     fn claim(&self) -> Option<(Kind, &str, &str)> {
-        let key = self
-            .identity
-            .key
-            .as_deref()
-            .filter(|_| !self.settings.read_only)?;
+        let writes = self.facts.settings.as_ref().is_ok_and(|it| !it.read_only);
+        let key = self.key.as_deref().filter(|_| writes)?;
         Some((self.manifest.kind, &self.aws.region, key))
     }
 
     async fn preview(&self, index: &Index<'_>) -> Result<(Preview, Option<u64>), Error> {
-        let kind = self.manifest.kind;
-        let mut resolved = index.resolve(self.manifest);
-        let named = self.jobs_by_name(&resolved.spec).await?;
-        let found = if named.is_empty() {
-            &self.found
-        } else {
-            &named
+        let (kind, mut facts) = (self.manifest.kind, self.facts.clone());
+        let (targets, notes) = index.targets(self);
+        facts.seen.targets = Some(targets);
+        facts.seen.rivals = Some(index.rival(self).into_iter().collect());
+        facts.seen.found = Some(Ok(self.found.clone()));
+        // A manifest that was saved in mid-submission is planned as one that was not.
+        let record = Record {
+            intent: None,
+            ..self.record.clone()
         };
-        if kind.runs_once() && !found.is_empty() {
-            // A submitted job needs no references.
-            let links = links(&self.manifest.spec);
-            resolved.unresolved = links
-                .iter()
-                .map(|link| link.top_level_field().to_owned())
-                .collect();
-            resolved.notes.clear();
-        }
-        let rival = index.rival(self);
-        let facts = Facts {
-            kind,
-            spec: &resolved.spec,
-            unresolved: &resolved.unresolved,
-            settings: &self.settings,
-            status: &Status::default(),
-            identity: &self.identity,
-            found,
-            owner: &self.owner,
-            uid: "",
-            place: &self.aws.place(),
-            rival: rival.as_ref(),
-            now: jiff::Timestamp::now(),
-            patience: Duration::ZERO,
+        let mut preview = loop {
+            let query = match preview(&facts, &record) {
+                Ok(preview) => break preview,
+                Err(query) => query,
+            };
+            observe_aws(&self.aws, kind, &query, &mut facts.seen).await;
+            let seen = &facts.seen;
+            // The controller would report a failed read and try again. A plan has to fail.
+            match (&seen.named, &seen.queue_exists) {
+                (Some(Err(error)), _) if !error.says_missing() => return Err(error.clone()),
+                (_, Some(Err(error))) | (Some(Err(error)), Some(Ok(true))) => {
+                    return Err(error.clone());
+                }
+                _ => {}
+            }
         };
-        if named.len() > 1 {
-            let note = Reason::AmbiguousName.because(format!(
-                "Several jobs have this name: {}. Put the jobID of one in the annotation adoption-fields.",
-                list(named.iter().map(|job| &job.key))
-            ));
-            return Ok((Action::Refused(note).into(), None));
+        // A submitted job needs no references.
+        if !(kind.runs_once() && preview.current.is_some()) {
+            preview.notes.extend(notes);
         }
-        let mut preview = preview(&facts);
-        preview.notes.append(&mut resolved.notes);
         let at_risk = match (&preview.action, &preview.current) {
-            (Action::Update(Effect::ReplacesInstances), Some(current)) => {
+            (PlannedAction::Update(Effect::ReplacesInstances), Some(current)) => {
                 Some(resource(kind).jobs_at_risk(&self.aws, current).await?)
             }
             _ => None,
         };
         Ok((preview, at_risk))
     }
-
-    /// For a job with no ID: those that it could adopt, or the last that its object submitted.
-    async fn jobs_by_name(&self, spec: &Value) -> Result<Vec<Observed>, Error> {
-        let Manifest { kind, name, .. } = self.manifest;
-        let queue = spec["jobQueue"].as_str().unwrap_or_default();
-        if self.identity.key.is_some() || queue.is_empty() {
-            return Ok(Vec::new());
-        }
-        let stated = spec["name"]
-            .as_str()
-            .or(self.settings.adoption_fields.name.as_deref());
-        let mut jobs = match self
-            .aws
-            .jobs_named(*kind, queue, stated.unwrap_or(name), None)
-            .await
-        {
-            Err(error) if error.says_missing() => Vec::new(),
-            result => result?,
-        };
-        jobs.sort_by(|a, b| (b.detail("createdAt"), &b.key).cmp(&(a.detail("createdAt"), &a.key)));
-        if !self.settings.never_creates() {
-            jobs.retain(|job| job.owner() == Some(&self.owner));
-            jobs.truncate(1);
-        }
-        Ok(jobs)
-    }
 }
 
 impl<'a> Index<'a> {
     fn add(&mut self, subject: &'a Subject<'a>) {
-        let Manifest {
-            kind,
-            namespace,
-            name,
-            ..
-        } = subject.manifest;
-        self.by_name.insert((*kind, namespace, name), subject);
+        self.by_name
+            .insert((subject.manifest.kind, &subject.facts.key), subject);
         if let Some(claim) = subject.claim() {
             self.first_writers.entry(claim).or_insert(subject);
         }
     }
 
-    /// The object before this one that would write to the same resource.
+    /// The object before this one that would take the same resource, or create it.
     fn rival(&self, subject: &Subject) -> Option<Rival> {
         let first = self.first_writers.get(&subject.claim()?)?;
-        (!std::ptr::eq(first.manifest, subject.manifest)).then(|| Rival {
-            name: format!("{}/{}", first.manifest.namespace, first.manifest.name),
-            takes_existing: first.adopts(),
+        let settings = first.facts.settings.as_ref().ok()?;
+        let takes_it =
+            settings.adopted || settings.adoption_policy.is_some() || first.found.is_empty();
+        (takes_it && !std::ptr::eq(first.manifest, subject.manifest)).then(|| Rival {
+            id: ObjectId {
+                kind: first.manifest.kind,
+                key: first.facts.key.clone(),
+                version: None,
+            },
+            standing: Standing::Writer,
+            created: Timestamp::MIN,
         })
     }
 
-    fn resolve(&self, manifest: &Manifest) -> Resolved {
-        let mut resolved = Resolved {
-            spec: manifest.spec.clone(),
-            unresolved: Vec::new(),
-            notes: Vec::new(),
-        };
-        for link in links(&manifest.spec) {
-            let stated = link
-                .to
-                .namespace
-                .as_deref()
-                .filter(|stated| !stated.is_empty());
-            let (kind, namespace, name) = (
-                link.field.target,
-                stated.unwrap_or(&manifest.namespace),
-                link.to.name.as_str(),
-            );
-            let target = self.by_name.get(&(kind, namespace, name));
-            // What is still to be created has no ARN, and its name stands in.
-            let value = target.and_then(|target| {
-                let arn = target.found.first().map(|found| found.arn.as_str());
-                arn.or(target.identity.key.as_deref())
+    /// The targets as they will be once all is applied, and a note for each that the input lacks.
+    fn targets(&self, subject: &Subject) -> (Targets, Vec<String>) {
+        let (mut targets, mut notes) = (Targets::default(), Vec::new());
+        for link in subject.facts.spec.as_ref().map(links).unwrap_or_default() {
+            let kind = link.field.target;
+            let target = target_key(&link, &subject.manifest.namespace).map(|key| {
+                let target = self.by_name.get(&(kind, &key));
+                if target.is_none() {
+                    let field = link.top_level_field();
+                    notes.push(format!(
+                        "{field} is not compared, because the input has no valid {kind} {key}."
+                    ));
+                }
+                // What is still to be created has no ARN, and its name stands in.
+                let value = target.and_then(|it| {
+                    it.found
+                        .first()
+                        .map(|found| found.arn.clone())
+                        .or(it.key.clone())
+                });
+                let state = TargetState {
+                    synced: true,
+                    value: Some(value.unwrap_or_default()),
+                    ..TargetState::default()
+                };
+                Target {
+                    id: ObjectId {
+                        kind,
+                        key,
+                        version: None,
+                    },
+                    state: Some(state),
+                }
             });
-            link.resolve(&mut resolved.spec, value.unwrap_or_default());
-            if target.is_none() {
-                let field = link.top_level_field();
-                resolved.unresolved.push(field.to_owned());
-                resolved.notes.push(format!("{field} is not compared, because the input has no valid {kind} {namespace}/{name}."));
-            }
+            targets.links.push(target);
         }
-        resolved
+        (targets, notes)
     }
 }

@@ -9,7 +9,7 @@ mod yaml;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use ack_batch_service_controller::decide::Action;
+use ack_batch_service_controller::PlannedAction;
 use clap::{Args, ValueEnum, ValueHint};
 
 use self::manifest::Manifests;
@@ -67,6 +67,6 @@ pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
     })?;
     let changes = outcomes
         .iter()
-        .any(|outcome| outcome.preview.action != Action::Nothing);
+        .any(|outcome| outcome.preview.action != PlannedAction::Nothing);
     Ok(ExitCode::from(u8::from(changes)))
 }

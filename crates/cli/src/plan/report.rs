@@ -2,7 +2,7 @@
 
 use ack_batch_aws::Effect;
 use ack_batch_aws::diff::Change;
-use ack_batch_service_controller::decide::Action;
+use ack_batch_service_controller::PlannedAction;
 use anstyle::{AnsiColor, Style};
 use serde_json::{Map, Value, json};
 
@@ -27,16 +27,16 @@ const RED: Style = AnsiColor::Red.on_default();
 const DIM: Style = Style::new().dimmed();
 
 /// An action's name, sign and colour.
-fn look(action: &Action) -> (&'static str, char, Style) {
+fn look(action: &PlannedAction) -> (&'static str, char, Style) {
     match action {
-        Action::Nothing => ("nothing", '=', DIM),
-        Action::Create => ("create", '+', GREEN),
-        Action::Submit => ("submits-job", '+', GREEN),
-        Action::TagsOnly => ("tags-only", '~', YELLOW),
-        Action::Update(Effect::InPlace) => ("in-place", '~', YELLOW),
-        Action::Update(Effect::NewRevision) => ("new-revision", '~', YELLOW),
-        Action::Update(Effect::ReplacesInstances) => ("replaces-instances", '!', RED),
-        Action::Refused(_) => ("refused", 'x', RED),
+        PlannedAction::Nothing => ("nothing", '=', DIM),
+        PlannedAction::Create => ("create", '+', GREEN),
+        PlannedAction::Submit => ("submits-job", '+', GREEN),
+        PlannedAction::TagsOnly => ("tags-only", '~', YELLOW),
+        PlannedAction::Update(Effect::InPlace) => ("in-place", '~', YELLOW),
+        PlannedAction::Update(Effect::NewRevision) => ("new-revision", '~', YELLOW),
+        PlannedAction::Update(Effect::ReplacesInstances) => ("replaces-instances", '!', RED),
+        PlannedAction::Refused(_) => ("refused", 'x', RED),
     }
 }
 
@@ -92,7 +92,7 @@ impl Page {
             );
             self.line(Style::new(), &text);
         }
-        if let Action::Refused(note) = &preview.action {
+        if let PlannedAction::Refused(note) = &preview.action {
             self.line(RED, &format!("    {}: {note}", note.reason));
         }
         for note in &preview.notes {
@@ -161,7 +161,9 @@ fn object(outcome: &Outcome) -> Value {
         changes.iter().map(entry).collect()
     };
     let refusal = match &preview.action {
-        Action::Refused(note) => json!({"reason": note.reason.word(), "message": note.message}),
+        PlannedAction::Refused(note) => {
+            json!({"reason": note.reason.word(), "message": note.message})
+        }
         _ => Value::Null,
     };
     json!({

@@ -62,7 +62,7 @@ impl Reconcile<'_> {
         // Until its reconciler is done with it, a submission may be in flight.
         if native.is_spent() {
             if native.id().is_some() {
-                self.write_status(None).await?;
+                self.write_status(None).await.map_err(Stop::Quiet)?;
             } else {
                 self.store_intent(native.intent().as_ref()).await?;
             }

@@ -13,7 +13,7 @@ use ack_batch_api::arn::Arn;
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::crossplane::{self, EXTERNAL_NAME, FINALIZER, PAUSED, Report, Spec, Status};
 use ack_batch_api::{Identity, Kind};
-use ack_batch_runtime::EventType::{Normal, Warning};
+use ack_batch_runtime::EventType::Normal;
 use ack_batch_runtime::{
     Key, Object, ObjectWriter, Place, ReconcileContext, Requeue, ShuttingDown, WriteError,
 };
@@ -116,15 +116,8 @@ impl<'a> Reconcile<'a> {
     }
 
     async fn reconcile(&mut self) -> Outcome {
-        // Writing over a status that cannot be read could lose the record of a job.
-        let status: Status = self.front().status_as().map_err(|error| {
-            let message = format!(
-                "The status cannot be read, so nothing is done ({error}). Correct or remove it."
-            );
-            self.writer
-                .event(Warning, Reason::KubernetesError.word(), &message);
-            Stop::Quiet(Requeue::Every(self.fronts.resync))
-        })?;
+        let status: Option<Status> = self.writer.read_status();
+        let status = status.ok_or(Stop::Quiet(Requeue::Every(self.fronts.resync)))?;
         self.report = status.at_provider.unwrap_or_default();
         self.load_native().await?;
         if let Err(note) = self.read_spec() {
@@ -179,7 +172,7 @@ impl<'a> Reconcile<'a> {
                 "The native Job {key} exists, and was not made for this object. Delete it, or use another name."
             )).into());
         }
-        let status = object.status().map_err(|error| {
+        let status = object.batch_status(Kind::Job).map_err(|error| {
             Reason::KubernetesError.because(format!(
                 "The status of the native Job {key} cannot be read ({error}). Correct or remove it."
             ))

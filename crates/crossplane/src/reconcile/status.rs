@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use ack_batch_api::conditions::{Note, Reason};
-use ack_batch_api::crossplane::Status;
+use ack_batch_api::crossplane::{Report, Status};
 use ack_batch_runtime::EventType::{Normal, Warning};
 use ack_batch_runtime::Requeue;
-use serde_json::json;
 
-use super::{Outcome, Reconcile, SOON, Stop};
+use super::{Outcome, Reconcile, Stop};
 use crate::conditions;
 use crate::native::Native;
 
@@ -35,12 +34,7 @@ impl Reconcile<'_> {
             self.context.set_problem(note.reason);
         }
         match self.write_status(problem).await {
-            Err(Stop::Quiet(next)) => next,
-            Err(Stop::Problem(error)) => {
-                tracing::warn!(%error, "could not write the status");
-                self.context.failed = true;
-                SOON
-            }
+            Err(requeue) => requeue,
             Ok(()) if problem.is_some() => {
                 Requeue::Backoff(LONGEST_BACKOFF.min(self.fronts.resync))
             }
@@ -55,7 +49,7 @@ impl Reconcile<'_> {
         }
     }
 
-    pub(super) async fn write_status(&mut self, problem: Option<&Note>) -> Outcome {
+    pub(super) async fn write_status(&mut self, problem: Option<&Note>) -> Result<(), Requeue> {
         let front = self.front();
         let before: Status = front.status_as().unwrap_or_default();
         let old = before.conditions.as_deref().unwrap_or_default();
@@ -68,26 +62,17 @@ impl Reconcile<'_> {
             conditions: Some(vec![ready, synced]),
             observed_generation: Some(self.generation),
         };
-        if status == before {
-            return Ok(());
-        }
-        self.context.begin_writing().await?;
-        self.writer.set_status(&json!(status)).await?;
+        let mut events = Vec::new();
         if let Some(note) = problem.filter(|_| is_new) {
-            let r#type = if note.reason == Reason::Paused {
-                Normal
-            } else {
-                Warning
-            };
-            self.writer.event(r#type, note.reason.word(), &note.message);
+            let is_pause = note.reason == Reason::Paused;
+            events.push((if is_pause { Normal } else { Warning }, note.clone()));
         }
-        let had_failed = before
-            .at_provider
-            .is_some_and(|report| report.status == self.report.status);
-        if self.report.status.as_deref() == Some("FAILED") && !had_failed {
-            self.writer
-                .event(Warning, Reason::Failed.word(), "The job failed.");
+        let has_failed = |report: &Report| report.status.as_deref() == Some("FAILED");
+        if has_failed(&self.report) && !before.at_provider.as_ref().is_some_and(has_failed) {
+            events.push((Warning, Reason::Failed.because("The job failed.")));
         }
-        Ok(())
+        self.writer
+            .finish(self.context, &before, status, &events)
+            .await
     }
 }

@@ -128,12 +128,12 @@ fn trace(native: &Native, spec: &Value, place: &Place) -> SubmitIntent {
         .intent()
         .filter(|intent| intent.uid != native.object.uid);
     inherited.unwrap_or_else(|| SubmitIntent {
-        first: None,
         name: text("name"),
         queue: text("jobQueue"),
         uid: native.object.uid.clone(),
         account: place.account.clone(),
         region: place.region.clone(),
         at: native.object.created,
+        ..SubmitIntent::default()
     })
 }

@@ -1,17 +1,15 @@
-//! The differences between a spec and AWS, and the step that they call for.
+//! The differences between a spec and AWS, and the write that they call for.
 
-use ack_batch_api::annotations::{IGNORE_FIELD_DRIFT, Settings};
+use ack_batch_api::annotations::IGNORE_FIELD_DRIFT;
 use ack_batch_api::conditions::{Note, Reason, list};
-use ack_batch_api::{Kind, StringMap, names};
+use ack_batch_api::{Kind, names};
 use ack_batch_aws::diff::{Change, FieldOwnership, compare};
 use ack_batch_aws::{Effect, Observed, Phase, Update, resource, tags};
 use serde_json::Value;
 
-use super::{Facts, Step, revisions};
-use crate::{Health, Verdict};
-
-/// In a record of a write, stands for all of a new revision.
-pub(crate) const WHOLE_SPEC: &str = "spec";
+use super::action::Write;
+use super::subject::{Flow, Subject};
+use crate::{Health, Record, Verdict};
 
 #[derive(Clone, Debug, Default)]
 pub struct Drift {
@@ -21,175 +19,42 @@ pub struct Drift {
     pub stuck: Vec<Change>,
 }
 
-/// Writes to make.
-#[derive(Debug)]
-pub struct Work {
-    pub update: Option<Update>,
-    pub tags: Vec<Change>,
-    /// The object's own revisions beyond those that it keeps.
-    pub surplus: Vec<i32>,
-}
-
-/// Checks what the schema cannot, and returns the spec without nulls.
-pub fn check_spec(kind: Kind, spec: &Value, settings: &Settings) -> Result<Value, Note> {
-    let spec = kind
-        .check_spec(spec)
-        .map_err(|error| Reason::InvalidSpec.because(format!("{error}.")))?;
-    if let Some(key) = [tags::OWNER, tags::UID]
-        .into_iter()
-        .find(|key| spec["tags"].get(key).is_some())
-    {
-        return Err(Reason::InvalidSpec.because(format!(
-            "The controller sets the tag {key}; remove it from spec.tags."
-        )));
-    }
-    match settings.ignored.iter().find(|path| !kind.has_field(path)) {
-        Some(path) => Err(Reason::InvalidAnnotation.because(format!(
-            "The annotation {IGNORE_FIELD_DRIFT} names spec.{path}, which a {kind} does not have."
-        ))),
-        None => Ok(spec),
-    }
-}
-
 /// A change as the record of a write holds it.
-pub(crate) fn fingerprint(change: &Change) -> (String, String) {
+pub(super) fn fingerprint(change: &Change) -> (String, String) {
     let value = change.to.as_ref().map(Value::to_string).unwrap_or_default();
     (change.path.to_string(), names::digest(&value))
 }
 
-pub(crate) fn spec_digest(spec: &Value) -> String {
-    let mut fields = spec.as_object().cloned().unwrap_or_default();
-    fields.retain(|field, _| field != "tags" && field != "name");
-    names::digest(&Value::from(fields).to_string())
+pub(super) fn is_tag(path: &str) -> bool {
+    path.starts_with("tags.")
+}
+
+/// Records the values of the fields that only an edit writes, unless that edit is `outstanding`.
+pub(super) fn note_applied(
+    record: &mut Record,
+    kind: Kind,
+    in_aws: &Value,
+    spec: &Value,
+    outstanding: &[Change],
+) {
+    for field in resource(kind).written_on_edit(in_aws) {
+        if outstanding
+            .iter()
+            .all(|change| change.path.to_string() != *field)
+        {
+            record
+                .applied_values
+                .insert((*field).to_owned(), spec[field].to_string());
+        }
+    }
 }
 
 impl Drift {
-    pub fn between(facts: &Facts, current: &Observed) -> Self {
-        let resource = resource(facts.kind);
-        let ignored = facts
-            .settings
-            .ignored
-            .iter()
-            .chain(facts.unresolved)
-            .map(String::as_str);
-        let ignored = ignored.chain(resource.never_drifts(current).iter().copied());
-        let unedited = resource
-            .written_on_edit(&current.spec)
-            .iter()
-            .filter(|field| {
-                // With no record, an edit cannot be told from what AWS has done.
-                let applied = facts.status.applied_values.get(**field);
-                let stated = facts.spec[**field].to_string();
-                applied.is_none_or(|applied| *applied == stated)
-            });
-        let ownership =
-            FieldOwnership::new(&facts.status.owned_fields, ignored.chain(unedited.copied()));
-
-        // Once an object has its job, little of the job is the spec's to change.
-        let has_job = facts.status.job_id().is_some()
-            || facts.settings.job_id.is_some()
-            || facts.is_adopted();
-        let settled = facts.kind.runs_once() && (has_job || facts.is_ours(current));
-        let editable = settled.then(|| {
-            let mut fields = facts.spec.as_object().cloned().unwrap_or_default();
-            fields.retain(|field, _| {
-                facts
-                    .kind
-                    .editable_once_submitted()
-                    .contains(&field.as_str())
-            });
-            Value::from(fields)
-        });
-        let mut diff = compare(
-            &current.spec,
-            editable.as_ref().unwrap_or(facts.spec),
-            &ownership,
-        );
-        let mut tags = tags::changes(current, facts.spec, &ownership);
-
-        let nothing = StringMap::new();
-        let written = facts
-            .status
-            .unconfirmed_write
-            .as_ref()
-            .map_or(&nothing, |write| &write.fields);
-        let was_written = |change: &mut Change| {
-            let (path, digest) = fingerprint(change);
-            written.get(&path) == Some(&digest)
-        };
-        let never_arrived =
-            facts.status.registering_since.is_some() && revisions::recovered(facts).is_none();
-        let registered = !never_arrived
-            && written
-                .get(WHOLE_SPEC)
-                .is_some_and(|digest| *digest == spec_digest(facts.spec));
-        let mut stuck: Vec<_> = diff
-            .changes
-            .extract_if(.., |change| registered || was_written(change))
-            .collect();
-        stuck.extend(tags.extract_if(.., was_written));
-        Self {
-            update: resource.plan(current, facts.spec, diff),
-            tags,
-            stuck,
-        }
-    }
-
     pub fn all(&self) -> impl Iterator<Item = &Change> {
         self.update
             .differences()
             .chain(&self.tags)
             .chain(&self.stuck)
-    }
-
-    pub(super) fn step(
-        &self,
-        facts: &Facts,
-        current: &Observed,
-        advisories: &mut Vec<Note>,
-    ) -> Step {
-        if facts.settings.read_only || !facts.settings.allowed.update {
-            advisories.extend(self.all().next().map(|_| {
-                Reason::Drifted.because(format!(
-                    "AWS differs from the spec in {}, and this object may not update it.",
-                    list(self.all().map(|change| &change.path))
-                ))
-            }));
-            return Step::Report(health(facts.kind, current));
-        }
-        advisories.extend(self.uncleared());
-        if matches!(
-            current.phase,
-            Phase::Creating | Phase::Updating | Phase::Deleting
-        ) {
-            return Step::Report(health(facts.kind, current));
-        }
-        if let Some(refusal) = self.refusal(current) {
-            return Step::Report(Health::Terminal.with(refusal));
-        }
-        let work = Work {
-            update: (!self.update.changes.is_empty()).then(|| self.update.clone()),
-            tags: self.tags.clone(),
-            surplus: revisions::surplus(facts, current),
-        };
-        if work.update.is_some() || !work.tags.is_empty() || !work.surplus.is_empty() {
-            Step::Change(work)
-        } else if self.stuck.is_empty() || current.phase == Phase::Invalid {
-            Step::Report(health(facts.kind, current))
-        } else if facts.has_just_written() {
-            Step::Report(
-                Health::Settling.because(Reason::Updating, "Waiting for AWS to show the change."),
-            )
-        } else {
-            Step::Report(Health::Terminal.because(
-                Reason::UpdateIgnored,
-                format!(
-                    "AWS accepted a write, but still differs in {}, so the write is not repeated. \
-                     Change the spec, or name the field in {IGNORE_FIELD_DRIFT}.",
-                    list(self.stuck.iter().map(|change| &change.path))
-                ),
-            ))
-        }
     }
 
     /// Why no update may be sent, if none may. A part of an edit could be worse than none.
@@ -225,6 +90,179 @@ impl Drift {
                 list(paths)
             ))
         })
+    }
+}
+
+impl Subject<'_> {
+    /// How `current` differs from the spec's tags, and from `desired` for the rest.
+    pub(super) fn drift(&self, current: &Observed, desired: &Value) -> Drift {
+        let resource = resource(self.facts.kind);
+        let unedited = resource
+            .written_on_edit(&current.spec)
+            .iter()
+            .filter(|field| {
+                // With no record, an edit cannot be told from what AWS has done.
+                let applied = self.record.applied_values.get(**field);
+                let stated = self.spec[**field].to_string();
+                applied.is_none_or(|applied| *applied == stated)
+            });
+        let ignored = self.ignored().chain(
+            resource
+                .never_drifts(current)
+                .iter()
+                .chain(unedited)
+                .copied(),
+        );
+        let ownership = FieldOwnership::new(&self.record.owned_fields, ignored);
+        let mut diff = compare(&current.spec, desired, &ownership);
+        let mut tags = tags::changes(current, &self.spec, &ownership);
+
+        let was_written = |change: &mut Change| {
+            let (path, digest) = fingerprint(change);
+            let write = self.record.unconfirmed.as_ref();
+            write.is_some_and(|write| write.fields.get(&path) == Some(&digest))
+        };
+        let mut stuck: Vec<_> = diff.changes.extract_if(.., was_written).collect();
+        stuck.extend(tags.extract_if(.., was_written));
+        Drift {
+            update: resource.plan(current, &self.spec, diff),
+            tags,
+            stuck,
+        }
+    }
+
+    fn ignored(&self) -> impl Iterator<Item = &str> {
+        self.settings
+            .ignored
+            .iter()
+            .chain(&self.unresolved)
+            .map(String::as_str)
+    }
+
+    /// Records what AWS shows of the fields in `desired`, and of the writes so far.
+    pub(super) fn record_drift(&mut self, current: &Observed, desired: &Value, drift: &Drift) {
+        let watches = self.settings.read_only;
+        let owned =
+            (self.decision.record.adopted || !watches).then(|| self.owned_fields(desired, drift));
+        let record = &mut self.decision.record;
+        if let Some(owned) = owned {
+            record.owned_fields = owned;
+        }
+        // An edit to a read-only object is not saved up, to undo weeks of consumption later.
+        let outstanding = if watches {
+            &[][..]
+        } else {
+            &drift.update.changes
+        };
+        note_applied(
+            record,
+            self.facts.kind,
+            &current.spec,
+            &self.spec,
+            outstanding,
+        );
+        // An update that is under way may show its values, and still be rolled back.
+        if let Some(write) = &mut record.unconfirmed
+            && current.phase != Phase::Updating
+        {
+            let stuck: Vec<_> = drift
+                .stuck
+                .iter()
+                .map(|change| fingerprint(change).0)
+                .collect();
+            write.fields.retain(|path, _| stuck.contains(path));
+            write
+                .revision
+                .take_if(|_| stuck.iter().all(|path| is_tag(path)));
+            write.deletion = None;
+            record.unconfirmed.take_if(|write| write.is_empty());
+        }
+    }
+
+    /// An edit that AWS has not taken has set nothing, so undoing it must clear nothing. That holds
+    /// for all of its fields, even one that happens to equal what AWS had.
+    fn owned_fields(&self, desired: &Value, drift: &Drift) -> Vec<String> {
+        let before = &self.record.owned_fields;
+        let ownership = FieldOwnership::new(before, self.ignored());
+        let mut owned = ownership.next(desired, drift.all());
+        let is_due = !drift.update.changes.is_empty() || !drift.update.refused.is_empty();
+        let is_pending = |path: &str| is_due || (is_tag(path) && !drift.tags.is_empty());
+        if owned != *before {
+            owned.retain(|path| {
+                before.contains(path) || !(is_pending(path) || ownership.ignores_field(path))
+            });
+        }
+        owned
+    }
+
+    /// The write that removes the drift and the `surplus` revisions. Without one, `Err` has the verdict.
+    pub(super) fn converge(
+        &mut self,
+        current: &Observed,
+        drift: Drift,
+        surplus: Vec<Observed>,
+        blocked: Option<Verdict>,
+    ) -> Flow<Write> {
+        let has_work =
+            !(drift.update.changes.is_empty() && drift.tags.is_empty() && surplus.is_empty());
+        match (self.why_no_write(current, &drift, has_work), blocked) {
+            (Some(verdict), _) if verdict.health != Health::Synced => return Err(verdict.into()),
+            (_, Some(verdict)) | (Some(verdict), None) => return Err(verdict.into()),
+            (None, None) => {}
+        }
+        let update = Some(drift.update).filter(|update| !update.changes.is_empty());
+        if let Some(update) = &update {
+            self.await_new_targets(update)?;
+        }
+        Ok(Write::Update {
+            current: current.clone(),
+            spec: self.spec.clone().into_owned(),
+            update,
+            tags: drift.tags,
+            surplus,
+        })
+    }
+
+    fn why_no_write(
+        &mut self,
+        current: &Observed,
+        drift: &Drift,
+        has_work: bool,
+    ) -> Option<Verdict> {
+        let health = || Some(health(self.facts.kind, current));
+        if self.settings.read_only || !self.settings.allowed.update {
+            self.decision.advisories.extend(drift.all().next().map(|_| {
+                Reason::Drifted.because(format!(
+                    "AWS differs from the spec in {}, and this object may not update it.",
+                    list(drift.all().map(|change| &change.path))
+                ))
+            }));
+            return health();
+        }
+        self.decision.advisories.extend(drift.uncleared());
+        if matches!(
+            current.phase,
+            Phase::Creating | Phase::Updating | Phase::Deleting
+        ) {
+            health()
+        } else if let Some(refusal) = drift.refusal(current) {
+            Some(Health::Terminal.with(refusal))
+        } else if has_work {
+            None
+        } else if drift.stuck.is_empty() || current.phase == Phase::Invalid {
+            health()
+        } else if self.has_just_written() {
+            Some(Health::Settling.because(Reason::Updating, "Waiting for AWS to show the change."))
+        } else {
+            Some(Health::Terminal.because(
+                Reason::UpdateIgnored,
+                format!(
+                    "AWS accepted a write, but still differs in {}, so the write is not repeated. \
+                     Change the spec, or name the field in {IGNORE_FIELD_DRIFT}.",
+                    list(drift.stuck.iter().map(|change| &change.path))
+                ),
+            ))
+        }
     }
 }
 

@@ -2,15 +2,17 @@
 
 use ack_batch_api::annotations::{AdoptionPolicy, PAUSED, READ_ONLY, Settings};
 use ack_batch_api::conditions::{Note, Reason};
-use ack_batch_api::status::Status;
 use ack_batch_aws::diff::{Change, owned_fields};
 use ack_batch_aws::{Effect, Observed, Phase, resource};
 
-use super::{Drift, Facts, Step, creation, decide, jobs, revisions};
-use crate::{Health, Verdict};
+use super::action::{Action, Query, Write};
+use super::facts::Facts;
+use super::next::lifecycle;
+use super::subject::Subject;
+use crate::{Health, Record, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Action {
+pub enum PlannedAction {
     #[default]
     Nothing,
     Create,
@@ -22,7 +24,7 @@ pub enum Action {
 
 #[derive(Debug, Default)]
 pub struct Preview {
-    pub action: Action,
+    pub action: PlannedAction,
     pub current: Option<Observed>,
     pub changes: Vec<Change>,
     /// What would be removed too, if the object's spec once set it.
@@ -30,8 +32,8 @@ pub struct Preview {
     pub notes: Vec<String>,
 }
 
-impl From<Action> for Preview {
-    fn from(action: Action) -> Self {
+impl From<PlannedAction> for Preview {
+    fn from(action: PlannedAction) -> Self {
         Self {
             action,
             ..Self::default()
@@ -40,170 +42,171 @@ impl From<Action> for Preview {
 }
 
 /// Decides as if AWS were at rest, and an object that adopts or only reads were bound and managed.
-pub fn preview(facts: &Facts) -> Preview {
+/// `Err` asks for a fact, as the controller's decision would.
+pub fn preview(facts: &Facts, record: &Record) -> Result<Preview, Query> {
     let mut preview = Preview::default();
-    if facts.settings.paused {
+    if facts
+        .settings
+        .as_ref()
+        .is_ok_and(|settings| settings.paused)
+    {
         preview.notes.push(format!(
             "Nothing is compared or done until the annotation {PAUSED} is removed."
         ));
-        return preview;
+        return Ok(preview);
     }
-    let found = at_rest(facts.found);
-    let given = Facts {
-        found: &found,
-        ..*facts
+    let (kind, stated) = (facts.kind, at_rest(facts));
+    let mut subject = match Subject::admit(&stated, record) {
+        Ok(subject) => subject,
+        Err(problem) => return Ok(PlannedAction::Refused(problem).into()),
     };
-    let Some(current) = revisions::current(&given) else {
-        preview.take(absent(&given), facts.kind.runs_once());
-        return preview;
+    let settings = subject.settings;
+    // A job that an object of this name has submitted is found as adopt-or-create would find it.
+    let finding = Settings {
+        adoption_policy: settings
+            .adoption_policy
+            .or(kind.runs_once().then_some(AdoptionPolicy::AdoptOrCreate)),
+        ..settings.clone()
     };
-    if current.owner().is_none()
-        && facts.identity.revision.is_none()
-        && found.iter().any(|other| other.revision > current.revision)
+    subject.settings = &finding;
+    let action = manage(&mut subject)?;
+    let Some(first) = subject.current else {
+        preview.take(action, kind.runs_once());
+        return Ok(preview);
+    };
+    if first.owner().is_none()
+        && subject.location.identity.revision.is_none()
+        && subject
+            .found
+            .iter()
+            .any(|other| other.revision > first.revision)
     {
         preview.notes.push(
             "The spec is compared with an older revision. An object that already stands for a newer one registers a new revision."
                 .to_owned(),
         );
     }
-    let has_job = facts.kind.runs_once() && facts.settings.job_id.is_some();
-    let settings = Settings {
+    let managed = Settings {
         read_only: false,
-        adopted: facts.never_creates() || has_job,
-        ..facts.settings.clone()
+        adopted: subject.never_creates() || subject.has_job(),
+        ..finding.clone()
     };
-    let managed = Facts {
-        settings: &settings,
-        ..given
+    let Ok(mut subject) = Subject::admit(&stated, record) else {
+        return Ok(preview);
     };
-    let decision = decide(&managed);
-    let current = decision.current.unwrap_or(current);
-    let mut drift = Drift::between(&managed, current);
-    preview.take(decision.step, facts.kind.runs_once());
+    subject.settings = &managed;
+    preview.take(manage(&mut subject)?, kind.runs_once());
+    let advisories = std::mem::take(&mut subject.decision.advisories);
     preview
         .notes
-        .extend(decision.advisories.into_iter().map(|note| note.message));
-
-    if facts.kind.runs_once() {
-        // The controller never sees an edit to a job, because the API server refuses it.
-        drift.update = as_stranger(&managed, current).update;
-        if let Some(refusal) = drift.refusal(current) {
-            preview.action = Action::Refused(refusal);
-        }
-    } else if *facts.spec != current.full_spec() && !super::needs_filling(&managed, current) {
-        preview.only_in_aws = only_in_aws(&managed, current, &drift);
-    }
-    for field in resource(facts.kind).written_on_edit(&current.spec) {
-        let theirs = &current.spec[field];
-        if let Some(ours) = facts.spec.get(field).filter(|ours| *ours != theirs) {
-            preview.notes.push(format!(
-                "AWS moves {field} by itself, and has {theirs}. It is set to {ours} only if that is an edit to the object."
-            ));
-        }
-    }
-    preview.changes = drift.all().cloned().collect();
-    preview.current = Some(current.clone());
-    preview.explain(facts);
-    preview
+        .extend(advisories.into_iter().map(|note| note.message));
+    let (current, has_key) = (subject.current.unwrap_or(first), subject.key().is_some());
+    preview.compare(subject, current);
+    preview.explain(settings, has_key);
+    Ok(preview)
 }
 
-fn at_rest(found: &[Observed]) -> Vec<Observed> {
-    let mut found = found.to_vec();
-    found.retain(|found| found.phase != Phase::Deleting);
-    for found in &mut found {
-        if matches!(found.phase, Phase::Creating | Phase::Updating) {
-            found.phase = Phase::Available;
+fn manage(subject: &mut Subject) -> Result<Action, Query> {
+    match lifecycle(subject.facts.kind).manage(subject) {
+        Err(Action::Observe(query)) => Err(query),
+        Ok(action) | Err(action) => Ok(action),
+    }
+}
+
+fn at_rest(facts: &Facts) -> Facts {
+    let mut facts = facts.clone();
+    if let Some(Ok(found)) = &mut facts.seen.found {
+        found.retain(|found| found.phase != Phase::Deleting);
+        for found in found {
+            if matches!(found.phase, Phase::Creating | Phase::Updating) {
+                found.phase = Phase::Available;
+            }
         }
     }
-    found
-}
-
-fn absent(facts: &Facts) -> Step {
-    if !facts.kind.runs_once() {
-        decide(facts).step
-    } else if facts.identity.key.is_some() || facts.never_creates() {
-        Step::Report(jobs::absent(facts, true))
-    } else {
-        creation(facts)
-    }
-}
-
-fn as_stranger(facts: &Facts, current: &Observed) -> Drift {
-    let settings = Settings {
-        ignored: facts.settings.ignored.clone(),
-        ..Settings::default()
-    };
-    Drift::between(
-        &Facts {
-            settings: &settings,
-            owner: "",
-            ..*facts
-        },
-        current,
-    )
-}
-
-fn only_in_aws(facts: &Facts, current: &Observed, known: &Drift) -> Vec<Change> {
-    let status = Status {
-        owned_fields: owned_fields(&current.full_spec()),
-        ..Status::default()
-    };
-    let removed = Drift::between(
-        &Facts {
-            status: &status,
-            ..*facts
-        },
-        current,
-    );
-    let is_new =
-        |change: &&Change| change.to.is_none() && !known.all().any(|known| known == *change);
-    removed.all().filter(is_new).cloned().collect()
+    facts
 }
 
 impl Preview {
-    fn take(&mut self, step: Step, is_job: bool) {
-        self.action = match step {
-            Step::Create if is_job => Action::Submit,
-            Step::Create => Action::Create,
-            Step::Change(work) => work
-                .update
-                .map_or(Action::TagsOnly, |update| Action::Update(update.effect)),
-            Step::Fill => {
+    fn take(&mut self, action: Action, is_job: bool) {
+        self.action = match action {
+            Action::Write(write) => match *write {
+                Write::Create { .. } if is_job => PlannedAction::Submit,
+                Write::Create { .. } => PlannedAction::Create,
+                Write::Revise { update, .. }
+                | Write::Update {
+                    update: Some(update),
+                    ..
+                } => PlannedAction::Update(update.effect),
+                _ => PlannedAction::TagsOnly,
+            },
+            Action::Fill(_) => {
                 self.notes
                     .push("The spec is filled in from AWS.".to_owned());
-                Action::Nothing
+                PlannedAction::Nothing
             }
-            Step::Report(Verdict { health, note }) => match (health, note.reason) {
-                (_, Reason::Synced | Reason::InProgress) => Action::Nothing,
+            Action::Report(Verdict { health, note }) => match (health, note.reason) {
+                (_, Reason::Synced | Reason::InProgress) => PlannedAction::Nothing,
                 // These two describe AWS, and refuse nothing that the object asks for.
                 (_, Reason::ResourceInvalid | Reason::OutcomeUnknown)
                 | (Health::Synced | Health::Settling | Health::Blocked, _) => {
                     self.notes.push(note.message);
-                    Action::Nothing
+                    PlannedAction::Nothing
                 }
-                (Health::Recoverable | Health::Terminal, _) => Action::Refused(note),
+                (Health::Recoverable | Health::Terminal, _) => PlannedAction::Refused(note),
             },
+            _ => PlannedAction::Nothing,
         };
     }
 
-    fn explain(&mut self, facts: &Facts) {
-        let settings = facts.settings;
-        if settings.read_only && self.action != Action::Nothing {
+    fn compare(&mut self, subject: Subject, current: &Observed) {
+        let kind = subject.facts.kind;
+        let mut drift = lifecycle(kind).drift(&subject, current);
+        for field in resource(kind).written_on_edit(&current.spec) {
+            let theirs = &current.spec[field];
+            if let Some(ours) = subject.spec.get(field).filter(|ours| *ours != theirs) {
+                self.notes.push(format!(
+                    "AWS moves {field} by itself, and has {theirs}. It is set to {ours} only if that is an edit to the object."
+                ));
+            }
+        }
+        if kind.runs_once() {
+            // The controller never sees an edit to a job, because the API server refuses it.
+            drift.update = subject.drift(current, &subject.spec).update;
+            if let Some(refusal) = drift.refusal(current) {
+                self.action = PlannedAction::Refused(refusal);
+            }
+        } else if *subject.spec != current.full_spec() && !subject.needs_filling(current) {
+            let record = Record {
+                owned_fields: owned_fields(&current.full_spec()),
+                ..Record::default()
+            };
+            let owning_all = Subject {
+                record: &record,
+                ..subject
+            };
+            let removed = owning_all.drift(current, &owning_all.spec);
+            let is_new =
+                |change: &&Change| change.to.is_none() && drift.all().all(|known| known != *change);
+            self.only_in_aws = removed.all().filter(is_new).cloned().collect();
+        }
+        self.changes = drift.all().cloned().collect();
+        self.current = Some(current.clone());
+    }
+
+    fn explain(&mut self, settings: &Settings, has_key: bool) {
+        if settings.read_only && self.action != PlannedAction::Nothing {
             self.notes.push(format!(
                 "This is what happens once the annotation {READ_ONLY} is removed."
             ));
         }
-        if let (Action::Update(Effect::NewRevision), Some(keep)) =
+        if let (PlannedAction::Update(Effect::NewRevision), Some(keep)) =
             (&self.action, settings.keep_revisions)
         {
             self.notes.push(format!(
                 "The object's own revisions beyond the newest {keep} are deregistered."
             ));
         }
-        let would_find_it = facts.identity.key.is_some()
-            || facts.never_creates()
-            || settings.adoption_policy == Some(AdoptionPolicy::AdoptOrCreate);
-        if !would_find_it {
+        if !(has_key || settings.never_creates() || settings.adoption_policy.is_some()) {
             self.notes.push(
                 "An object of this name has submitted the job. A cluster that lacks that object submits it again.".to_owned(),
             );

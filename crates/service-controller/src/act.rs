@@ -1,0 +1,261 @@
+//! Makes the calls of one write to AWS, and says what came of them. It holds no policy.
+
+use ack_batch_api::conditions::list;
+use ack_batch_api::{Kind, StringMap};
+use ack_batch_aws::diff::Change;
+use ack_batch_aws::{Effect, Error, Failure, Observed, Session, Update, resource, tags};
+use ack_batch_runtime::{EventType, ObjectWriter};
+use serde_json::{Value, json};
+
+use crate::{Outcome, Write};
+
+pub(crate) struct Actor<'a> {
+    pub kind: Kind,
+    pub aws: &'a Session,
+    /// The object, for its Events and its UID.
+    pub writer: &'a ObjectWriter<'a>,
+    pub owner: &'a str,
+    /// The `--resource-tags`, expanded for the object.
+    pub extra_tags: StringMap,
+}
+
+fn paths(changes: &[Change]) -> String {
+    list(changes.iter().map(|change| &change.path))
+}
+
+fn is_refusal(error: &Error) -> bool {
+    matches!(error.failure, Failure::Refused | Failure::Denied)
+}
+
+impl Actor<'_> {
+    pub async fn act(&self, write: &Write) -> Outcome {
+        let mut outcome = Outcome::default();
+        outcome.error = self.send(write, &mut outcome).await.err();
+        outcome
+    }
+
+    async fn send(&self, write: &Write, outcome: &mut Outcome) -> Result<(), Error> {
+        let resource = resource(self.kind);
+        match write {
+            Write::Create { name, spec } => {
+                let made = self
+                    .create(name, spec, tags::in_spec(spec), outcome)
+                    .await?;
+                match outcome.created.as_ref().and_then(|it| it.job_id.as_ref()) {
+                    Some(id) => self.event("Submitted", &format!("Submitted the job {id}.")),
+                    None => self.event("Created", &format!("Created {made}.")),
+                }
+            }
+            Write::Revise {
+                current,
+                spec,
+                update,
+                tags,
+            } => {
+                self.take_ownership(current, spec).await?;
+                self.revise(current, update, tags, outcome).await?;
+            }
+            Write::Update {
+                current,
+                spec,
+                update,
+                tags,
+                surplus,
+            } => {
+                self.take_ownership(current, spec).await?;
+                // A tag that AWS refuses must not block the rest.
+                let tagged = self.change_tags(current, spec, tags, outcome).await;
+                if let Some(update) = update {
+                    self.update(current, update).await?;
+                    outcome.updated = true;
+                }
+                self.deregister(surplus, outcome).await?;
+                tagged?;
+            }
+            Write::Disable(current) => {
+                // The tag stops another cluster from enabling it again, but is no reason to keep it.
+                drop(self.take_ownership(current, &Value::Null).await);
+                resource
+                    .update(self.aws, current, &json!({"state": "DISABLED"}))
+                    .await?;
+                self.event(
+                    "Disabled",
+                    &format!("Disabled {}, in order to delete it.", current.arn),
+                );
+            }
+            Write::Delete(current) => {
+                resource.delete(self.aws, current).await?;
+                let verb = if self.kind.runs_once() {
+                    "Terminated"
+                } else {
+                    "Deleted"
+                };
+                self.event(verb, &format!("{verb} {}.", current.arn));
+            }
+            Write::Deregister(revisions) => self.deregister(revisions, outcome).await?,
+            Write::Release(arns) => {
+                for arn in arns {
+                    self.aws
+                        .untag(arn, &[tags::OWNER, tags::UID].map(str::to_owned))
+                        .await?;
+                    self.event("Released", &format!("Removed the owner tag from {arn}."));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn event(&self, reason: &str, message: &str) {
+        self.writer.event(EventType::Normal, reason, message);
+    }
+
+    /// The `--resource-tags` that fit beside `present`, without replacing anybody's value.
+    fn fitting_extras(&self, present: &StringMap) -> StringMap {
+        let used = present
+            .keys()
+            .filter(|key| !key.starts_with("aws:"))
+            .count();
+        let extras = self.extra_tags.clone().into_iter();
+        extras
+            .filter(|(key, _)| !present.contains_key(key))
+            .take(tags::MOST.saturating_sub(used))
+            .collect()
+    }
+
+    /// Sends `spec` with a name, and `tags` with ours. Returns the ARN.
+    async fn create(
+        &self,
+        name: &str,
+        spec: &Value,
+        mut tags: StringMap,
+        outcome: &mut Outcome,
+    ) -> Result<String, Error> {
+        tags.insert(tags::OWNER.to_owned(), self.owner.to_owned());
+        tags.insert(tags::UID.to_owned(), self.writer.object().uid.clone());
+        tags.extend(self.fitting_extras(&tags));
+        let mut request = spec.clone();
+        request["name"] = name.into();
+        request["tags"] = json!(tags);
+        let result = resource(self.kind).create(self.aws, &request).await;
+        outcome.unclear = result.as_ref().is_err_and(|error| !error.had_no_effect());
+        Ok(outcome.created.insert(result?).arn.clone())
+    }
+
+    async fn revise(
+        &self,
+        current: &Observed,
+        update: &Update,
+        tag_changes: &[Change],
+        outcome: &mut Outcome,
+    ) -> Result<(), Error> {
+        let mut kept = current.tags.clone();
+        kept.retain(|key, value| !tags::is_from_aws(key, value, &current.arn));
+        let mut changed = kept.clone();
+        let (set, removed) = tags::split(tag_changes);
+        changed.retain(|key, _| !removed.contains(key));
+        changed.extend(set);
+
+        let (name, request) = (&current.name, &update.request);
+        let arn = match self.create(name, request, changed, outcome).await {
+            // If the tags are at fault they must not block the rest. The next reconcile reports them.
+            Err(error) if is_refusal(&error) && !tag_changes.is_empty() => {
+                self.create(name, request, kept, outcome).await?
+            }
+            result => result.inspect(|_| outcome.tagged = tag_changes.to_vec())?,
+        };
+        let message = format!(
+            "Registered {arn}, which changes {}.",
+            paths(&update.changes)
+        );
+        self.event("Registered", &message);
+        Ok(())
+    }
+
+    async fn update(&self, current: &Observed, update: &Update) -> Result<(), Error> {
+        resource(self.kind)
+            .update(self.aws, current, &update.request)
+            .await?;
+        let cost = if update.effect == Effect::ReplacesInstances {
+            " AWS replaces the instances."
+        } else {
+            ""
+        };
+        self.event(
+            "Updated",
+            &format!("Changed {}.{cost}", paths(&update.changes)),
+        );
+        Ok(())
+    }
+
+    async fn take_ownership(&self, current: &Observed, spec: &Value) -> Result<(), Error> {
+        if current.owner() == Some(self.owner) {
+            return Ok(());
+        }
+        let owner = [(tags::OWNER.to_owned(), self.owner.to_owned())];
+        self.tag(current, spec, owner.into()).await?;
+        self.event(
+            "Tagged",
+            &format!("Tagged {} as owned by {}.", current.arn, self.owner),
+        );
+        Ok(())
+    }
+
+    /// Sets tags, with the `--resource-tags` beside them unless those are what AWS objects to.
+    async fn tag(&self, current: &Observed, spec: &Value, wanted: StringMap) -> Result<(), Error> {
+        let mut present = current.tags.clone();
+        present.extend(tags::in_spec(spec));
+        present.insert(tags::OWNER.to_owned(), String::new());
+        let mut all = self.fitting_extras(&present);
+        all.extend(wanted.clone());
+        match self.aws.tag(&current.arn, &all).await {
+            Err(error) if is_refusal(&error) && all != wanted => {
+                self.aws.tag(&current.arn, &wanted).await
+            }
+            result => result,
+        }
+    }
+
+    async fn change_tags(
+        &self,
+        current: &Observed,
+        spec: &Value,
+        changes: &[Change],
+        outcome: &mut Outcome,
+    ) -> Result<(), Error> {
+        let (set, removed) = tags::split(changes);
+        // Removing comes first, to make room.
+        let untagged = if removed.is_empty() {
+            Ok(())
+        } else {
+            self.aws.untag(&current.arn, &removed).await
+        };
+        let tagged = if set.is_empty() {
+            Ok(())
+        } else {
+            self.tag(current, spec, set).await
+        };
+        let is_done = |change: &&Change| {
+            if change.to.is_some() {
+                tagged.is_ok()
+            } else {
+                untagged.is_ok()
+            }
+        };
+        outcome.tagged = changes.iter().filter(is_done).cloned().collect();
+        if !outcome.tagged.is_empty() {
+            self.event("Tagged", &format!("Changed {}.", paths(&outcome.tagged)));
+        }
+        untagged.and(tagged)
+    }
+
+    async fn deregister(&self, revisions: &[Observed], outcome: &mut Outcome) -> Result<(), Error> {
+        for revision in revisions {
+            match resource(self.kind).delete(self.aws, revision).await {
+                Err(error) if !error.says_missing() => return Err(error),
+                _ => self.event("Deregistered", &format!("Deregistered {}.", revision.arn)),
+            }
+            outcome.deregistered.extend(revision.revision);
+        }
+        Ok(())
+    }
+}

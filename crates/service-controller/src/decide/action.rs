@@ -1,0 +1,139 @@
+//! What a decision asks for, and what comes of a write.
+
+use ack_batch_api::conditions::Note;
+use ack_batch_aws::diff::Change;
+use ack_batch_aws::{Created, Error, Observed, Update};
+use ack_batch_runtime::Requeue;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::Verdict;
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// Gather one more fact, and decide again.
+    Observe(Query),
+    /// Give up the ownership of the user's fields, and decide again.
+    ReleaseFields,
+    /// Copy AWS's spec into the object, and decide again.
+    Fill(Value),
+    /// Store the record if the object has not changed, and reconcile afresh.
+    Store,
+    Write(Box<Write>),
+    RemoveFinalizer {
+        warning: Option<Note>,
+    },
+    /// Store the record, and end with these conditions.
+    Report(Verdict),
+    /// End, and leave the object as it is.
+    Requeue(Requeue),
+}
+
+#[derive(Clone, Debug)]
+pub enum Query {
+    Targets,
+    /// What AWS has under a name or ID.
+    Resource(String),
+    JobsNamed {
+        queue: String,
+        name: String,
+        since: Option<Timestamp>,
+    },
+    /// Whether the queue of this name exists.
+    Queue(String),
+    /// The next step towards deletion.
+    Removal {
+        current: Box<Observed>,
+        end_jobs: bool,
+    },
+    /// The other objects that name this resource.
+    Rivals(String),
+    Live(Check),
+}
+
+/// What has to be read from the API server, not from a cache, just before a write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Check {
+    /// The Namespace and the IAMRoleSelectors, which give the role and the default policy.
+    Tenancy,
+    /// The objects that the spec refers to.
+    Targets,
+    Object,
+}
+
+/// A write to AWS. Each `spec` has its references resolved.
+#[derive(Clone, Debug)]
+pub enum Write {
+    /// Creates a resource, registers a definition's first revision, or submits a job.
+    Create {
+        name: String,
+        spec: Value,
+    },
+    /// Registers a revision that follows `current`.
+    Revise {
+        current: Observed,
+        spec: Value,
+        update: Update,
+        tags: Vec<Change>,
+    },
+    Update {
+        current: Observed,
+        spec: Value,
+        update: Option<Update>,
+        tags: Vec<Change>,
+        surplus: Vec<Observed>,
+    },
+    Disable(Observed),
+    /// Deletes a resource, or terminates a job.
+    Delete(Observed),
+    Deregister(Vec<Observed>),
+    /// Removes the owner and UID tags from these ARNs.
+    Release(Vec<String>),
+}
+
+impl Write {
+    /// The live checks that must pass first. Storing a record is conditional on the object's
+    /// version, so a write that is recorded first needs no other check of the object.
+    pub fn checks(&self) -> &'static [Check] {
+        match self {
+            Self::Create { .. } => &[Check::Tenancy, Check::Targets],
+            Self::Revise { .. } | Self::Update { .. } | Self::Release(_) => &[Check::Object],
+            Self::Disable(_) | Self::Delete(_) | Self::Deregister(_) => {
+                &[Check::Tenancy, Check::Object]
+            }
+        }
+    }
+}
+
+/// What came of a [`Write`], which may have taken several calls.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// The resource, revision or job that AWS has made.
+    pub created: Option<Created>,
+    /// The call that would have made one may or may not have been applied.
+    pub unclear: bool,
+    /// AWS has accepted the update.
+    pub updated: bool,
+    /// The changes to tags that AWS has accepted.
+    pub tagged: Vec<Change>,
+    pub deregistered: Vec<i32>,
+    pub error: Option<Error>,
+}
+
+impl<T: Into<Verdict>> From<T> for Action {
+    fn from(verdict: T) -> Self {
+        Self::Report(verdict.into())
+    }
+}
+
+impl From<Query> for Action {
+    fn from(query: Query) -> Self {
+        Self::Observe(query)
+    }
+}
+
+impl From<Write> for Action {
+    fn from(write: Write) -> Self {
+        Self::Write(Box::new(write))
+    }
+}

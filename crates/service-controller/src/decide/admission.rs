@@ -1,0 +1,28 @@
+//! Whether an object is in order, as far as its own text can tell.
+
+use ack_batch_api::Kind;
+use ack_batch_api::annotations::{IGNORE_FIELD_DRIFT, Settings};
+use ack_batch_api::conditions::{Note, Reason};
+use ack_batch_aws::tags;
+use serde_json::Value;
+
+/// Checks what the schema cannot, and returns the spec without nulls.
+pub fn check_spec(kind: Kind, spec: &Value, settings: &Settings) -> Result<Value, Note> {
+    let spec = kind
+        .check_spec(spec)
+        .map_err(|error| Reason::InvalidSpec.because(format!("{error}.")))?;
+    if let Some(key) = [tags::OWNER, tags::UID]
+        .into_iter()
+        .find(|key| spec["tags"].get(key).is_some())
+    {
+        return Err(Reason::InvalidSpec.because(format!(
+            "The controller sets the tag {key}; remove it from spec.tags."
+        )));
+    }
+    match settings.ignored.iter().find(|path| !kind.has_field(path)) {
+        Some(path) => Err(Reason::InvalidAnnotation.because(format!(
+            "The annotation {IGNORE_FIELD_DRIFT} names spec.{path}, which a {kind} does not have."
+        ))),
+        None => Ok(spec),
+    }
+}

@@ -1,0 +1,241 @@
+//! The lifecycle of a job definition, where each change is a new revision.
+
+use ack_batch_api::annotations::AdoptionPolicy;
+use ack_batch_api::conditions::{Note, Reason, list};
+use ack_batch_api::names;
+use ack_batch_aws::{Effect, Observed, Update};
+use serde_json::Value;
+
+use super::action::{Action, Write};
+use super::deletion::{DONE, waiting};
+use super::drift::Drift;
+use super::lifecycle::Lifecycle;
+use super::subject::{Flow, Subject};
+use crate::Health;
+use crate::record::{DeletionStep, Registering};
+
+pub(super) struct Definition;
+
+impl Lifecycle for Definition {
+    fn manage(&self, subject: &mut Subject) -> Flow {
+        let blocked = subject.resolve_for_resource()?;
+        subject.read()?;
+        if is_awaited(subject) {
+            let message = "Waiting for AWS to show the new revision.";
+            return Err(Health::Settling.because(Reason::Updating, message).into());
+        }
+        let Some(current) = current(subject) else {
+            let create = subject.missing(blocked)?;
+            record_registration(subject);
+            return Ok(create);
+        };
+        let drift = self.drift(subject, current);
+        subject.bind(current, &drift)?;
+        let owned = owned(subject, current);
+        let surplus = surplus(subject, current, &owned);
+        if subject.decision.record.adopted || !subject.settings.read_only {
+            subject.decision.record.owned_revisions = numbers(&owned);
+        }
+        subject.decision.record.registering = None;
+        subject.record_drift(current, &subject.spec.clone(), &drift);
+        let write = subject.converge(current, drift, surplus, blocked);
+        subject
+            .decision
+            .advisories
+            .extend(advisories(subject.found, current));
+        Ok(match write? {
+            Write::Update {
+                current,
+                spec,
+                update: Some(update),
+                tags,
+                ..
+            } if update.effect == Effect::NewRevision => {
+                record_registration(subject);
+                Write::Revise {
+                    current,
+                    spec,
+                    update,
+                    tags,
+                }
+            }
+            in_place => in_place,
+        }
+        .into())
+    }
+
+    fn delete(&self, subject: &mut Subject) -> Flow {
+        subject.read()?;
+        if subject.record.deletion_step().is_none() && is_awaited(subject) {
+            return Err(waiting(
+                "Waiting for AWS to show the newest revision, to deregister it too.",
+            ));
+        }
+        let Some(current) = current(subject) else {
+            return Ok(DONE);
+        };
+        let owned = owned(subject, current);
+        let may_destroy = subject.may_destroy(current)?;
+        let Some(newest) = owned.last().filter(|_| may_destroy) else {
+            return self.retain(subject);
+        };
+        // Once these are gone, somebody else's revision could pass for the current one.
+        subject.record_sight(newest);
+        let record = &mut subject.decision.record;
+        (record.owned_revisions, record.registering) = (numbers(&owned), None);
+        record.note_write(subject.facts.now).deletion = Some(DeletionStep::Delete);
+        subject.record_first();
+        Ok(Action::from(Write::Deregister(
+            owned.into_iter().cloned().collect(),
+        )))
+    }
+
+    fn drift(&self, subject: &Subject, current: &Observed) -> Drift {
+        let mut drift = subject.drift(current, &subject.spec);
+        let record = subject.record;
+        let never_arrived = record.registering.is_some() && recovered(subject).is_none();
+        let registered = record
+            .unconfirmed
+            .as_ref()
+            .and_then(|write| write.revision.as_ref());
+        if !never_arrived && registered.is_some_and(|digest| *digest == spec_digest(&subject.spec))
+        {
+            let Update { changes, .. } = std::mem::take(&mut drift.update);
+            drift.stuck.splice(..0, changes);
+        }
+        drift
+    }
+}
+
+/// AWS would register a repeated call twice, so the attempt stays on record until its result is known.
+fn record_registration(subject: &mut Subject) {
+    let (since, digest) = (subject.facts.now, spec_digest(&subject.spec));
+    let after = highest(subject.found);
+    if subject.decision.undo.is_none() {
+        subject.record_first();
+    }
+    let record = &mut subject.decision.record;
+    record.registering = Some(Registering { since, after });
+    record.note_write(since).revision = Some(digest);
+}
+
+fn spec_digest(spec: &Value) -> String {
+    let mut fields = spec.as_object().cloned().unwrap_or_default();
+    fields.retain(|field, _| field != "tags" && field != "name");
+    names::digest(&Value::from(fields).to_string())
+}
+
+fn numbers(revisions: &[&Observed]) -> Vec<i32> {
+    revisions.iter().filter_map(|it| it.revision).collect()
+}
+
+fn highest(found: &[Observed]) -> Option<i32> {
+    found.iter().filter_map(|found| found.revision).max()
+}
+
+fn newest<'a>(subject: &Subject<'a>, test: impl Fn(&Observed) -> bool) -> Option<&'a Observed> {
+    let mut found: Vec<_> = subject.found.iter().collect();
+    found.sort_by_key(|found| found.revision);
+    found.into_iter().rfind(|found| test(found))
+}
+
+/// The result of a registration whose reply never came.
+fn recovered<'a>(subject: &Subject<'a>) -> Option<&'a Observed> {
+    let registering = subject.record.registering?;
+    newest(subject, |found| {
+        found.was_made_by(&subject.facts.uid) && found.revision > registering.after
+    })
+}
+
+/// Whether a revision may have been registered that AWS does not list yet.
+fn is_awaited(subject: &Subject) -> bool {
+    if let Some(registering) = subject.record.registering {
+        return recovered(subject).is_none() && subject.is_recent(registering.since);
+    }
+    let unlisted = |revision| subject.found.iter().all(|it| it.revision != Some(revision));
+    subject.record.revision().is_some_and(unlisted) && subject.has_just_written()
+}
+
+/// The revision that the spec is compared with.
+fn current<'a>(subject: &Subject<'a>) -> Option<&'a Observed> {
+    let record = subject.record;
+    let numbered = |revision: Option<i32>| {
+        newest(subject, |found| {
+            revision.is_some() && found.revision == revision
+        })
+    };
+    // An object that has only watched so far goes by its spec, which a new export may have moved on.
+    let only_watched = subject.settings.adoption_policy == Some(AdoptionPolicy::Adopt)
+        && !subject.is_adopted()
+        && record.owned_revisions.is_empty();
+    let recorded = record.revision().filter(|_| !only_watched);
+    if let Some(known) = recovered(subject).or_else(|| numbered(recorded)) {
+        return Some(known);
+    }
+    let is_ours = |found: &Observed| found.owner() == Some(&subject.facts.owner);
+    if let Some(pinned) = subject.location.identity.revision {
+        // The object may have registered others since it was adopted, and lost its status.
+        let later = newest(subject, |found| {
+            is_ours(found) && found.revision > Some(pinned)
+        });
+        let chosen = later.or_else(|| numbered(Some(pinned)));
+        if chosen.is_some()
+            || (subject.never_creates() && !subject.is_adopted() && record.arn().is_none())
+        {
+            return chosen;
+        }
+    }
+    let equals_spec = |found: &Observed| {
+        let drift = Definition.drift(subject, found);
+        drift.update.changes.is_empty() && drift.stuck.is_empty()
+    };
+    newest(subject, |found| is_ours(found) || equals_spec(found))
+        .or_else(|| newest(subject, |_| true))
+}
+
+/// The ACTIVE revisions that the object registered or adopted, oldest first.
+fn owned<'a>(subject: &Subject<'a>, current: &Observed) -> Vec<&'a Observed> {
+    let record = subject.record;
+    // A read-only object has adopted nothing yet, so it takes its revision when it becomes a writer.
+    let binds_now =
+        record.arn().is_none() || (!record.adopted && record.owned_revisions.is_empty());
+    let takes_current = binds_now || recovered(subject).is_some();
+    let is_owned = |found: &&Observed| {
+        found
+            .revision
+            .is_some_and(|revision| record.owned_revisions.contains(&revision))
+            || (found.revision == current.revision && takes_current)
+            || (record.arn().is_none() && found.was_made_by(&subject.facts.uid))
+    };
+    let mut owned: Vec<_> = subject.found.iter().filter(is_owned).collect();
+    owned.sort_by_key(|found| found.revision);
+    owned
+}
+
+/// The object's own revisions beyond those that it keeps.
+fn surplus(subject: &Subject, current: &Observed, owned: &[&Observed]) -> Vec<Observed> {
+    let settings = subject.settings;
+    let keep = settings.keep_revisions.filter(|_| settings.allowed.delete);
+    let older = &owned[..keep.map_or(0, |keep| owned.len().saturating_sub(keep.get()))];
+    let others = older.iter().filter(|it| it.revision != current.revision);
+    others.map(|revision| (*revision).clone()).collect()
+}
+
+fn advisories(found: &[Observed], current: &Observed) -> impl Iterator<Item = Note> {
+    let unsupported = (!current.unsupported.is_empty()).then(|| {
+        Reason::UnsupportedFields.because(format!(
+            "AWS has {}, which this version of ack-batch cannot carry, so it registers no new revision.",
+            list(&current.unsupported)
+        ))
+    });
+    let newer = highest(found)
+        .zip(current.revision)
+        .filter(|(highest, ours)| highest > ours);
+    let newer = newer.map(|(highest, ours)| {
+        Reason::NewerRevision.because(format!(
+            "This object stands for revision {ours}, and somebody else has registered revision {highest}. \
+             A job that names no revision runs that one."
+        ))
+    });
+    unsupported.into_iter().chain(newer)
+}

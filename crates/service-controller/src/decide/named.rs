@@ -1,0 +1,70 @@
+//! The lifecycle of a resource that is known by its name, and changed in place.
+
+use ack_batch_api::arn::short_name;
+use ack_batch_api::references::links;
+
+use super::action::Action;
+use super::deletion::{DONE, awaiting_creation};
+use super::facts::Wait;
+use super::lifecycle::Lifecycle;
+use super::subject::{Flow, Subject};
+
+pub(super) struct Named;
+
+impl Lifecycle for Named {
+    fn manage(&self, subject: &mut Subject) -> Flow {
+        let blocked = subject.resolve_for_resource()?;
+        record_queue(subject)?;
+        if let Some(blocked) = blocked.clone().filter(|_| subject.key().is_none()) {
+            return Err(blocked.into());
+        }
+        let Some(current) = subject.read()?.first() else {
+            return subject.missing(blocked);
+        };
+        let drift = self.drift(subject, current);
+        subject.bind(current, &drift)?;
+        subject.record_drift(current, &subject.spec.clone(), &drift);
+        Ok(subject
+            .converge(current, drift, Vec::new(), blocked)?
+            .into())
+    }
+
+    fn delete(&self, subject: &mut Subject) -> Flow {
+        let Some(current) = subject.read()?.first() else {
+            let (record, patience) = (subject.record, subject.facts.periods.patience);
+            // An earlier release sent its create call before it wrote any status.
+            let unrecorded = record.observed_generation.is_none() && !subject.is_adopted();
+            let may_appear =
+                (record.is_creating() || unrecorded) && subject.elapsed_in(Wait::Absent) < patience;
+            return Ok(if may_appear {
+                awaiting_creation()
+            } else {
+                DONE
+            });
+        };
+        if subject.may_destroy(current)? {
+            subject.destroy(current)
+        } else {
+            self.retain(subject)
+        }
+    }
+}
+
+/// A queue that is part of the key goes on record before anything is done. So locks, rivals and
+/// deletion know the resource without following the reference.
+fn record_queue(subject: &mut Subject) -> Flow<()> {
+    let (facts, record) = (subject.facts, subject.record);
+    let is_needed = facts.kind.is_in_queue()
+        && record.arn().is_none()
+        && facts
+            .spec
+            .as_ref()
+            .is_ok_and(|spec| !links(spec).is_empty());
+    let queue = subject.spec["jobQueue"].as_str().map(short_name);
+    let queue = queue.filter(|queue| is_needed && !queue.is_empty());
+    if queue.is_none() || queue == record.referenced_queue.as_deref() {
+        return Ok(());
+    }
+    subject.decision.record.referenced_queue = queue.map(str::to_owned);
+    Err(Action::Store)
+}

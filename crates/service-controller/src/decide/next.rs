@@ -1,0 +1,91 @@
+//! The start of every decision: what comes before the lifecycle, and which lifecycle that is.
+
+use ack_batch_api::Kind;
+use ack_batch_api::annotations::{self, DeletionPolicy, PAUSED, READ_ONLY};
+use ack_batch_api::conditions::Reason;
+use ack_batch_runtime::Requeue;
+
+use super::action::{Action, Query};
+use super::binding::is_bare;
+use super::definition::Definition;
+use super::deletion;
+use super::facts::Facts;
+use super::job::Job;
+use super::lifecycle::Lifecycle;
+use super::named::Named;
+use super::subject::{Decision, Flow, Subject};
+use crate::{Health, Record};
+
+pub(crate) fn lifecycle(kind: Kind) -> &'static dyn Lifecycle {
+    match (kind.runs_once(), kind.has_revisions()) {
+        (true, _) => &Job,
+        (_, true) => &Definition,
+        _ => &Named,
+    }
+}
+
+/// The next action for an object.
+pub fn decide(facts: &Facts, record: &Record) -> Decision {
+    let mut decision = restore(facts, record)
+        .map_or_else(|| by_lifecycle(facts, record), Ok)
+        .unwrap_or_else(|early| Decision::new(record, early));
+    if annotations::is_set(&facts.annotations, READ_ONLY) {
+        decision.record.writer_of = None;
+    }
+    if let Action::Write(write) = &decision.action
+        && let Some(check) = write
+            .checks()
+            .iter()
+            .find(|it| !facts.seen.confirmed.contains(it))
+    {
+        decision.action = Query::Live(*check).into();
+    }
+    decision
+}
+
+/// Puts back what `kubectl replace` has dropped, before anything else and even in a pause.
+fn restore(facts: &Facts, record: &Record) -> Option<Decision> {
+    if facts.deleting && !facts.has_finalizer {
+        return Some(Decision::new(record, Action::Requeue(Requeue::Never)));
+    }
+    let is_whole = (facts.has_finalizer || !record.needs_finalizer())
+        && record
+            .annotation_changes(facts.kind, &facts.annotations)
+            .is_empty();
+    (!is_whole).then(|| {
+        let mut decision = Decision::new(record, Action::Store);
+        // The file that asked to be filled in is back. Nobody has removed the fields that it lacks.
+        let fills = facts
+            .settings
+            .as_ref()
+            .map_or(true, |settings| settings.fills_spec(record.adopted));
+        if fills && facts.spec.as_ref().map_or(true, is_bare) {
+            decision.record.owned_fields.clear();
+        }
+        decision
+    })
+}
+
+fn by_lifecycle(facts: &Facts, record: &Record) -> Flow<Decision> {
+    if annotations::is_set(&facts.annotations, PAUSED) {
+        let message = format!(
+            "Nothing is done, deletion included, until the annotation {PAUSED} is removed."
+        );
+        return Err(Health::Blocked.because(Reason::Paused, message).into());
+    }
+    if facts.borrows_fields {
+        return Err(Action::ReleaseFields);
+    }
+    let policy = facts
+        .deleting
+        .then(|| deletion::policy(facts, record))
+        .transpose()?;
+    let mut subject = Subject::admit(facts, record)?;
+    let lifecycle = lifecycle(facts.kind);
+    let flow = match policy {
+        None => lifecycle.manage(&mut subject),
+        Some(DeletionPolicy::Delete) => lifecycle.delete(&mut subject),
+        Some(DeletionPolicy::Retain) => lifecycle.retain(&mut subject),
+    };
+    Ok(subject.conclude(flow))
+}

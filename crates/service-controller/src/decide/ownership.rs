@@ -1,0 +1,91 @@
+//! Whose a resource is: by its ID, by its tags, and by the claims of the objects in this cluster.
+
+use ack_batch_api::Standing;
+use ack_batch_api::annotations::READ_ONLY;
+use ack_batch_api::conditions::{Note, Reason};
+use ack_batch_aws::{Observed, tags};
+
+use super::action::Query;
+use super::facts::Rival;
+use super::subject::{Flow, Subject};
+
+impl<'a> Subject<'a> {
+    /// The resource that bears the owner tag. Of a job definition's revisions, the newest one does.
+    fn tagged(&self) -> Option<&'a Observed> {
+        let tagged = self.found.iter().filter(|found| found.owner().is_some());
+        tagged.max_by_key(|found| found.revision)
+    }
+
+    pub(super) fn is_ours(&self, current: &Observed) -> bool {
+        match self.tagged() {
+            Some(tagged) => tagged.owner() == Some(&self.facts.owner),
+            None => current.was_made_by(&self.facts.uid),
+        }
+    }
+
+    /// Whether this only has the name of the resource that the object is bound to.
+    pub(super) fn is_namesake(&self, current: &Observed) -> bool {
+        match (&self.record.resource_id, &current.unique_id) {
+            (None, _) => false,
+            (Some(bound), Some(id)) => bound != id,
+            // An INVALID environment can lack its ID, and then only the tag vouches for it.
+            (Some(_), None) => !self.is_ours(current),
+        }
+    }
+
+    /// Why the object must not write to the resource, if it must not.
+    pub(super) fn other_owner(&mut self, current: &Observed) -> Flow<Option<Note>> {
+        if self.is_namesake(current) {
+            self.decision.record.details.clear();
+            return Ok(Some(self.namesake(current)));
+        }
+        if self.is_ours(current) {
+            return Ok(None);
+        }
+        let rival = self.rival(&current.key, |standing| standing != Standing::Bystander)?;
+        let conflict = self
+            .tagged()
+            .map(|tagged| tags::conflict(tagged, &self.facts.owner));
+        Ok(conflict.or(rival))
+    }
+
+    /// Why the object must not create the resource. Wanting a name does not reserve it.
+    pub(super) fn other_creator(&mut self, key: &str) -> Flow<Option<Note>> {
+        self.rival(key, |standing| standing == Standing::Writer)
+    }
+
+    fn namesake(&self, current: &Observed) -> Note {
+        let reason = if self.is_adopted() {
+            Reason::NotFound
+        } else {
+            Reason::AlreadyExists
+        };
+        reason.because(format!(
+            "The {} that this object was bound to is gone, and {} is another resource of that name, so it is left \
+             alone. To manage it, delete this object, which leaves AWS as it is, and adopt it with a new one.",
+            self.facts.kind, current.arn
+        ))
+    }
+
+    /// The strongest of the rivals that count, if its claim comes before this object's.
+    fn rival(&mut self, key: &str, counts: fn(Standing) -> bool) -> Flow<Option<Note>> {
+        let rivals = self.facts.seen.rivals.as_ref();
+        let rivals = rivals.ok_or_else(|| Query::Rivals(key.to_owned()))?;
+        let rank = |rival: &&'a Rival| (rival.standing, rival.created, &rival.id.key);
+        let counting = rivals.iter().filter(|rival| counts(rival.standing));
+        let Some(first) = counting.min_by_key(rank) else {
+            return Ok(None);
+        };
+        let (status, created) = (self.record.clone().into_status(), self.facts.created);
+        let own = Standing::of(key, self.settings, &status, created);
+        if (own, created, &self.facts.key) < rank(&first) {
+            return Ok(None);
+        }
+        self.decision.dependency = Some(first.id.clone());
+        Ok(Some(Reason::AlreadyOwned.because(format!(
+            "The object {} already manages this resource. Delete one of the two with the deletion policy retain, \
+             or set {READ_ONLY} to \"true\" on one.",
+            first.id.key
+        ))))
+    }
+}

@@ -1,0 +1,239 @@
+//! Gathers the facts that a decision asks for. It never writes.
+
+use std::sync::Arc;
+
+use ack_batch_api::arn::short_name;
+use ack_batch_api::conditions::{Note, Reason};
+use ack_batch_api::references::{Link, links};
+use ack_batch_api::{Kind, Lane};
+use ack_batch_aws::{Observed, Phase, Session, resource};
+use ack_batch_runtime::{Claim, Cluster, Key, Object};
+use jiff::Timestamp;
+
+use crate::{
+    Facts, Location, ObjectId, Observations, Query, Record, Rival, Shared, Target, TargetState,
+    Targets, target_key,
+};
+
+/// Answers a query that is for AWS, and says whether it was one.
+pub async fn observe_aws(
+    aws: &Arc<Session>,
+    kind: Kind,
+    query: &Query,
+    seen: &mut Observations,
+) -> bool {
+    match query {
+        Query::Resource(key) => seen.found = Some(aws.read(kind, key).await),
+        Query::JobsNamed { queue, name, since } => {
+            seen.named = Some(aws.jobs_named(kind, queue, name, *since).await)
+        }
+        Query::Queue(name) => {
+            let stays = |found: Vec<Observed>| found.iter().any(|it| it.phase != Phase::Deleting);
+            seen.queue_exists = Some(aws.read(Kind::JobQueue, name).await.map(stays));
+        }
+        Query::Removal { current, end_jobs } => {
+            seen.removal = Some(resource(kind).removal(aws, current, *end_jobs).await)
+        }
+        Query::Targets | Query::Rivals(_) | Query::Live(_) => return false,
+    }
+    true
+}
+
+/// An admitted object's claim, and the client that reaches its resource.
+pub(crate) struct Observer<'a> {
+    cluster: &'a Cluster,
+    kind: Kind,
+    claim: Claim,
+    pub aws: Arc<Session>,
+}
+
+/// What the object itself and its namespace say. There is an observer if it has a location.
+pub(crate) async fn facts<'a>(
+    shared: &'a Shared,
+    kind: Kind,
+    object: &Arc<Object>,
+    record: &Record,
+    lane: Lane,
+) -> (Facts, Option<Observer<'a>>) {
+    let (cluster, options) = (&*shared.cluster, &shared.options);
+    let (key, annotations) = (object.key.clone(), object.annotations.clone());
+    let mut facts = Facts {
+        uid: object.uid.clone(),
+        created: object.created,
+        generation: object.generation,
+        deleting: object.deleting,
+        has_finalizer: object.finalizers.contains(&kind.finalizer()),
+        default_policy: cluster.tenancy.deletion_policy(key.namespace()),
+        periods: options.periods(),
+        ..Facts::new(
+            kind,
+            key,
+            &options.cluster_name,
+            annotations,
+            &object.spec(),
+        )
+    };
+    let observer = async {
+        if record.resource.is_none() && !object.deleting {
+            cluster.confirm_no_selectors().await?;
+        }
+        let claim = cluster.claim(
+            kind,
+            object,
+            facts.settings.clone()?,
+            record.clone().into_status(),
+        )?;
+        let aws = shared
+            .aws
+            .session(&claim.place.region, claim.place.role.as_deref(), lane);
+        let aws = aws.map_err(|error| error.note())?;
+        Ok(Observer {
+            cluster,
+            kind,
+            claim,
+            aws,
+        })
+    };
+    let observer: Result<_, Note> = observer.await;
+    facts.location = observer.as_ref().map_err(Note::clone).map(|it| Location {
+        identity: it.claim.identity.clone(),
+        account: it.aws.account.clone(),
+        region: it.aws.region.clone(),
+    });
+    facts.now = Timestamp::now();
+    (facts, observer.ok())
+}
+
+impl Observer<'_> {
+    /// Answers any query but a live check.
+    pub async fn observe(&self, query: &Query, facts: &mut Facts) {
+        match query {
+            Query::Targets => facts.seen.targets = Some(self.targets(facts, false).await),
+            Query::Rivals(key) => facts.seen.rivals = Some(self.rivals(key)),
+            Query::Resource(key) => {
+                match self.just_adopted(facts) {
+                    Some(job) => facts.seen.found = Some(Ok(vec![job])),
+                    None => drop(observe_aws(&self.aws, self.kind, query, &mut facts.seen).await),
+                }
+                // It costs no call, and saves most polls a round of deciding.
+                facts.seen.rivals = Some(self.rivals(key));
+            }
+            _ => drop(observe_aws(&self.aws, self.kind, query, &mut facts.seen).await),
+        }
+    }
+
+    /// Reads the namespace and the selectors live. It fails if they move the object elsewhere.
+    pub async fn confirm_tenancy(&self, facts: &mut Facts) -> Result<(), Note> {
+        self.cluster.confirm_place(self.kind, &self.claim).await?;
+        facts.default_policy = self.cluster.tenancy.deletion_policy(facts.key.namespace());
+        Ok(())
+    }
+
+    /// The job as adoption saw it, if the object is still exactly what was made of that.
+    fn just_adopted(&self, facts: &Facts) -> Option<Observed> {
+        let arn = self.claim.settings.adoption_fields.arn.as_deref();
+        let is_new = !self.claim.object.has_status() && !facts.deleting;
+        let job = self.aws.recall(arn.filter(|_| is_new)?)?;
+        (facts.spec.as_ref() == Ok(&job.full_spec())).then_some(job)
+    }
+
+    fn rivals(&self, resource: &str) -> Vec<Rival> {
+        let Claim { place, object, .. } = &self.claim;
+        let writers = self
+            .cluster
+            .writers(self.kind, place, resource, &object.key);
+        let rival = |claim: Claim| Rival {
+            id: ObjectId {
+                kind: self.kind,
+                key: claim.object.key.clone(),
+                version: Some(claim.object.version),
+            },
+            standing: claim.standing(),
+            created: claim.object.created,
+        };
+        writers.into_iter().map(rival).collect()
+    }
+
+    /// `live` asks the API server, because the cache may not have seen an edit yet.
+    pub async fn targets(&self, facts: &Facts, live: bool) -> Targets {
+        let mut targets = Targets::default();
+        for link in facts.spec.as_ref().map(links).unwrap_or_default() {
+            targets.links.push(match self.reach(&link) {
+                Ok(key) => self.target(link.field.target, key, live).await,
+                Err(problem) => Err(problem),
+            });
+        }
+        if self.kind.runs_once() {
+            if let Some(key) = self.named_definition(facts) {
+                let unreadable = || Target {
+                    id: ObjectId {
+                        kind: Kind::JobDefinition,
+                        key: key.clone(),
+                        version: None,
+                    },
+                    state: Some(TargetState::default()),
+                };
+                let target = self.target(Kind::JobDefinition, key.clone(), live).await;
+                targets.definition = Some(target.unwrap_or_else(|_| unreadable()));
+            }
+            let request = self.cluster.pending_request(self.kind, &facts.key);
+            targets.request = request.map(|request| request.key.clone());
+        }
+        targets
+    }
+
+    /// The object that a reference means, if this one may reach it.
+    fn reach(&self, link: &Link) -> Result<Key, Note> {
+        let home = self.claim.object.key.namespace();
+        let key = target_key(link, home)?;
+        self.cluster.tenancy.check_reach(home, key.namespace())?;
+        if !self.cluster.scope.includes(key.namespace()) {
+            return Err(Reason::NamespaceForbidden.because(format!(
+                "This controller does not watch the namespace {}. Add it to --watch-namespace, or use the ARN.",
+                key.namespace()
+            )));
+        }
+        Ok(key)
+    }
+
+    async fn target(&self, kind: Kind, key: Key, live: bool) -> Result<Target, Note> {
+        let cache = self.cluster.objects(kind);
+        let mut object = cache.get(&key);
+        // With a selector, the target may be another release's, and unknown to the cache.
+        let is_unknown = object.is_none() && !self.cluster.scope.selector.is_empty();
+        if is_unknown || (live && !kind.runs_once()) {
+            let fetched = self.cluster.fetch(cache, &key).await;
+            object = fetched.map_err(|error| error.note())?;
+        }
+        let version = object.as_ref().map(|object| object.version);
+        let state = object.map(|object| {
+            let record = Record::load(
+                kind,
+                &object.annotations,
+                object.status().unwrap_or_default(),
+            );
+            TargetState::of(kind, &record, object.generation, object.deleting)
+        });
+        Ok(Target {
+            id: ObjectId { kind, key, version },
+            state,
+        })
+    }
+
+    /// The object in the job's namespace that manages the definition which the job names.
+    fn named_definition(&self, facts: &Facts) -> Option<Key> {
+        let spec = facts.spec.as_ref().ok()?;
+        let name = spec["jobDefinition"]
+            .as_str()
+            .filter(|_| spec.get("jobDefinitionRef").is_none())?;
+        let writers = self.cluster.writers(
+            Kind::JobDefinition,
+            &self.claim.place,
+            short_name(name),
+            &Key::new("", ""),
+        );
+        let managers = writers.into_iter().filter(|writer| !writer.status.excluded);
+        let mut keys = managers.map(|writer| writer.object.key.clone());
+        keys.find(|key| key.namespace() == facts.key.namespace())
+    }
+}

@@ -1,0 +1,65 @@
+//! When an object is reconciled again.
+
+use std::time::Duration;
+
+use ack_batch_api::conditions::Reason;
+use ack_batch_runtime::Requeue;
+
+use crate::{Decision, Health, Periods, Record, Verdict, Wait};
+
+const LONGEST_BACKOFF: Duration = Duration::from_mins(1);
+const LONGEST_POLL: Duration = Duration::from_secs(10);
+/// How many polls in a row an adopted job misses while more wait to be adopted.
+const POLLS_SKIPPED: u32 = 5;
+
+pub(crate) const SOON: Requeue = Requeue::Backoff(LONGEST_POLL);
+
+/// Whether to skip a job's poll during a backlog of adoptions. Otherwise the calls that a backlog
+/// takes would grow with the square of its length.
+pub(crate) fn skips_poll(
+    record: &Record,
+    generation: i64,
+    waited: Option<(Wait, Duration)>,
+    periods: Periods,
+) -> bool {
+    // Half a period less, since polls do not start exactly on time.
+    let longest = periods.job_poll * (2 * POLLS_SKIPPED - 1) / 2;
+    let is_overdue = matches!(waited, Some((Wait::Backlog, elapsed)) if elapsed >= longest);
+    record.adopted && record.is_synced(generation) && !record.has_ended() && !is_overdue
+}
+
+/// `has_backlog` says that new objects of the kind are waiting for their first reconcile.
+pub(crate) fn after(
+    verdict: &Verdict,
+    decision: &Decision,
+    periods: Periods,
+    has_backlog: bool,
+) -> Requeue {
+    let Periods {
+        resync, job_poll, ..
+    } = periods;
+    let record = &decision.record;
+    match (verdict.health, verdict.note.reason) {
+        (Health::Synced, Reason::Expired) => Requeue::Never,
+        (Health::Synced, _) if record.has_ended() => Requeue::Never,
+        (Health::Synced, Reason::InProgress) | (_, Reason::Draining) => Requeue::Every(job_poll),
+        // On a shared tick, so that a burst of submissions is read back in batches. In a backlog
+        // that is the poll's, which leaves the rate limit to the submissions.
+        (Health::Settling, Reason::Submitted) if decision.wait.is_none() => {
+            Requeue::Every(if has_backlog {
+                LONGEST_POLL.min(job_poll)
+            } else {
+                Duration::from_secs(1)
+            })
+        }
+        (Health::Settling, _) => Requeue::Backoff(LONGEST_POLL.min(job_poll)),
+        (Health::Recoverable, _) => Requeue::Backoff(LONGEST_BACKOFF.min(resync)),
+        // A job's tags were refused, and the job still has to be followed.
+        (Health::Terminal, Reason::AWSRefused | Reason::UpdateIgnored)
+            if record.job_id().is_some() && !record.has_ended() =>
+        {
+            Requeue::Backoff(LONGEST_BACKOFF.min(resync))
+        }
+        (Health::Synced | Health::Blocked | Health::Terminal, _) => Requeue::Every(resync),
+    }
+}
