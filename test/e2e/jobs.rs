@@ -92,7 +92,7 @@ async fn one_job_results_from_each_fault() {
 async fn one_job_results_from_a_kill_at_each_write() {
     let mut world = World::start().await;
     world.seed();
-    for nth in 1..=4 {
+    for nth in 1..=5 {
         let name = format!("kill-{nth}");
         let frozen = world.controller.proxy().freeze_after_write(nth);
         world.ns.create(job(&name)).await;

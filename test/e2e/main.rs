@@ -34,6 +34,7 @@ mod pruned_fields;
 mod refused_edits;
 mod refused_status;
 mod replacing;
+mod runtime;
 mod soak;
 mod specs;
 mod strangers;

@@ -22,17 +22,19 @@ pub const TERMINATE_JOBS_ON_DELETE: &str = "batch.services.k8s.aws/terminate-job
 pub const KEEP_REVISIONS: &str = "batch.services.k8s.aws/keep-revisions";
 pub const SUBMIT_INTENT: &str = "batch.services.k8s.aws/submit-intent";
 pub const JOB_ID: &str = "batch.services.k8s.aws/job-id";
+pub const REGISTER_INTENT: &str = "batch.services.k8s.aws/register-intent";
 pub const RESOURCE_ID: &str = "batch.services.k8s.aws/resource-id";
 
 /// The annotations that say which resource an object stands for. The controller stays their field
 /// manager, so that leaving them out of Git does not remove them.
-pub const IDENTITY: [&str; 6] = [
+pub const IDENTITY: [&str; 7] = [
     REGION,
     ADOPTION_FIELDS,
     ADOPTED,
     SUBMIT_INTENT,
     JOB_ID,
     RESOURCE_ID,
+    REGISTER_INTENT,
 ];
 
 /// Annotations on a Namespace.

@@ -41,14 +41,13 @@ impl ObjectWriter<'_> {
         self.event(r#type, reason, message);
     }
 
-    #[deprecated(note = "use `patch_latest`")]
+    #[deprecated(note = "use `annotate`")]
     pub async fn record(
         &mut self,
         annotation: &str,
         value: Option<&str>,
     ) -> Result<(), WriteError> {
-        self.patch_latest(|_| json!({"metadata": {"annotations": {annotation: value}}}))
-            .await
+        self.annotate(&json!({annotation: value})).await
     }
 
     #[deprecated(note = "use `finish`")]
@@ -60,12 +59,7 @@ impl ObjectWriter<'_> {
     pub async fn ignore_pruned(&mut self, pruned: &[String]) -> Result<(), WriteError> {
         let ignored = self.object().annotations.get(IGNORE_FIELD_DRIFT);
         match pruning::ignoring(pruned, ignored.map(String::as_str)) {
-            Some(paths) => {
-                self.patch_latest(
-                    |_| json!({"metadata": {"annotations": {IGNORE_FIELD_DRIFT: paths}}}),
-                )
-                .await
-            }
+            Some(paths) => self.annotate(&json!({IGNORE_FIELD_DRIFT: paths})).await,
             None => Ok(()),
         }
     }

@@ -167,18 +167,13 @@ impl<'a> ObjectWriter<'a> {
         requests(self.cache, key).patch(key.name(), &patch_params(), &Patch::Merge(patch))
     }
 
-    /// Applies the merge patch for the object as it is now, whatever was edited meanwhile. It is for
-    /// recording a fact. A null patch writes nothing.
-    pub async fn patch_latest(
-        &mut self,
-        patch_for: impl Fn(&Object) -> Value,
-    ) -> Result<(), WriteError> {
+    /// Sets or removes annotations that record a fact, whatever else was edited meanwhile.
+    pub async fn annotate(&mut self, annotations: &Value) -> Result<(), WriteError> {
         for _ in 0..ATTEMPTS {
-            let patch = patch_for(&self.object);
-            if patch.is_null() {
-                return Ok(());
-            }
-            match self.patch(patch).await {
+            match self
+                .patch(json!({"metadata": {"annotations": annotations}}))
+                .await
+            {
                 Err(WriteError::Stale) => self.catch_up()?,
                 result => return result,
             }

@@ -165,16 +165,7 @@ impl Observer<'_> {
         }
         if self.kind.runs_once() {
             if let Some(key) = self.named_definition(facts) {
-                let unreadable = || Target {
-                    id: ObjectId {
-                        kind: Kind::JobDefinition,
-                        key: key.clone(),
-                        version: None,
-                    },
-                    state: Some(TargetState::default()),
-                };
-                let target = self.target(Kind::JobDefinition, key.clone(), live).await;
-                targets.definition = Some(target.unwrap_or_else(|_| unreadable()));
+                targets.definition = Some(self.target(Kind::JobDefinition, key, live).await);
             }
             let request = self.cluster.pending_request(self.kind, &facts.key);
             targets.request = request.map(|request| request.key.clone());

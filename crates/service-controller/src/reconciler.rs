@@ -334,10 +334,11 @@ impl<'a> Reconcile<'a> {
 
     async fn store_metadata(&mut self, record: &Record) -> Result<(), Failed> {
         let kind = self.facts.kind;
-        let patch = |object: &Object| store::metadata_patch(kind, record, object);
-        if self.has_written {
-            self.writer.patch_latest(patch).await?;
-        } else if !patch(self.writer.object()).is_null() {
+        let patch = store::metadata_patch(kind, record, self.writer.object());
+        let annotations = &patch["metadata"]["annotations"];
+        if self.has_written && !annotations.is_null() {
+            self.writer.annotate(annotations).await?;
+        } else if !patch.is_null() {
             self.context.begin_writing().await?;
             store::metadata(&mut self.writer, kind, record).await?;
         }

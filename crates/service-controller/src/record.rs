@@ -1,10 +1,11 @@
 //! All that an object must remember, loaded from and stored to its annotations and its status.
 //!
-//! `kubectl replace` drops the annotations, and a restore drops the status. So what keeps a job
-//! from running twice, or a stranger's resource from being taken, is in both.
+//! `kubectl replace` drops the annotations, and a restore drops the status. So what keeps a call
+//! from being repeated, or a stranger's resource from being taken, is in both.
 
 use ack_batch_api::annotations::{
-    self, ADOPTED, ADOPTION_FIELDS, JOB_ID, RESOURCE_ID, SUBMIT_INTENT, Settings, SubmitIntent,
+    self, ADOPTED, ADOPTION_FIELDS, JOB_ID, REGISTER_INTENT, RESOURCE_ID, SUBMIT_INTENT, Settings,
+    SubmitIntent,
 };
 use ack_batch_api::status::{ResourceMetadata, Status, SyncState, UnconfirmedWrite};
 use ack_batch_api::{Identity, Kind, StringMap};
@@ -92,6 +93,13 @@ impl Record {
             let adopted = || job_in_adoption_fields(kind, annotations).filter(|_| marked);
             unconfirmed_job_id = stated.or_else(adopted).or(status.unconfirmed_job_id);
         }
+        // The annotation outlives its registration, so it counts only where the status is lost.
+        let is_lost =
+            status.observed_generation.is_none() && status.ack_resource_metadata.is_none();
+        let registered = annotations.get(REGISTER_INTENT).filter(|_| is_lost);
+        let registering_since = status
+            .registering_since
+            .or(registered.and_then(|at| at.parse().ok()));
         Self {
             // A name that was marked by mistake, and is bound to nothing, can still be created.
             adopted: status.adopted || (marked && kind.runs_once()) || marked_id.is_some(),
@@ -109,7 +117,7 @@ impl Record {
             applied_values: status.applied_values,
             unconfirmed: status.unconfirmed_write.map(Unconfirmed::from),
             owned_revisions: status.owned_revisions,
-            registering: status.registering_since.map(|since| Registering {
+            registering: registering_since.map(|since| Registering {
                 since,
                 after: status.registering_after,
             }),
@@ -166,6 +174,16 @@ impl Record {
             .filter(|(key, value)| value.is_some() && is_missing(key))
             .map(|(key, value)| (key, value.map(str::to_owned)))
             .collect();
+        let since = self.registering.map(|it| it.since.to_string());
+        // A revision that AWS has accepted may not be listed yet either.
+        let unlisted = self
+            .unconfirmed
+            .as_ref()
+            .filter(|write| write.revision.is_some() && is_missing(REGISTER_INTENT));
+        let since = since.or(unlisted.map(|write| write.at.to_string()));
+        if since.is_some() && since.as_ref() != annotations.get(REGISTER_INTENT) {
+            changes.push((REGISTER_INTENT, since));
+        }
         // Beside an ID the intent stays, because it names the account and region.
         if (self.intent.is_some() || (kind.runs_once() && job_id.is_none()))
             && parse_intent(annotations.get(SUBMIT_INTENT)) != self.intent
@@ -178,7 +196,9 @@ impl Record {
 
     /// Whether AWS may have something that deleting the object has to see to.
     pub fn needs_finalizer(&self) -> bool {
-        self.resource.is_some() || self.intent.is_some()
+        self.resource.is_some()
+            || self.intent.is_some()
+            || (self.adopted && self.unconfirmed_job_id.is_some())
     }
 
     pub fn arn(&self) -> Option<&str> {

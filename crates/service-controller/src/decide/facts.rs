@@ -107,7 +107,7 @@ pub struct Targets {
     /// One for each reference in the spec, in their order.
     pub links: Vec<Result<Target, Note>>,
     /// The object that manages the definition that a job names without a reference.
-    pub definition: Option<Target>,
+    pub definition: Option<Result<Target, Note>>,
     /// An AdoptedResource that is about to bind this object.
     pub request: Option<Key>,
 }

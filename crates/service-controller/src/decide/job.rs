@@ -333,13 +333,15 @@ fn report_late_edits(subject: &mut Subject) {
     }
 }
 
+/// Whether the wait for AWS to show the job is over for good.
 fn is_given_up(subject: &Subject) -> bool {
-    let record = subject.record;
-    record.expired
-        || record
-            .intent
-            .as_ref()
-            .is_some_and(|intent| intent.abandoned)
+    let Subject { facts, record, .. } = subject;
+    // An intent is abandoned as soon as its queue is gone, when the call may still be on its way.
+    let is_past = |intent: &SubmitIntent| {
+        intent.abandoned
+            && facts.now.duration_since(intent.at).unsigned_abs() >= facts.periods.settle
+    };
+    record.expired || record.intent.as_ref().is_some_and(is_past)
 }
 
 /// For a job that has an ID, or that is only to be adopted. It is never submitted.

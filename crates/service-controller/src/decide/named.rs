@@ -30,17 +30,20 @@ impl Lifecycle for Named {
     }
 
     fn delete(&self, subject: &mut Subject) -> Flow {
-        let Some(current) = subject.read()?.first() else {
-            let (record, patience) = (subject.record, subject.facts.periods.patience);
-            // An earlier release sent its create call before it wrote any status.
-            let unrecorded = record.observed_generation.is_none() && !subject.is_adopted();
-            let may_appear =
-                (record.is_creating() || unrecorded) && subject.elapsed_in(Wait::Absent) < patience;
-            return Ok(if may_appear {
-                awaiting_creation()
-            } else {
-                DONE
-            });
+        let found = subject.read()?.first();
+        // An earlier release sent its create call before it wrote any status.
+        if found.is_none() && subject.record.observed_generation.is_none() && !subject.is_adopted()
+        {
+            subject.decision.record.note_write(subject.facts.now);
+        }
+        if subject.decision.record.is_creating()
+            && !found.is_some_and(|it| it.was_made_by(&subject.facts.uid))
+            && subject.elapsed_in(Wait::Absent) < subject.facts.periods.patience
+        {
+            return Ok(awaiting_creation());
+        }
+        let Some(current) = found else {
+            return Ok(DONE);
         };
         if subject.may_destroy(current)? {
             subject.destroy(current)

@@ -2,6 +2,7 @@
 
 use ack_batch_api::annotations::{AdoptionPolicy, PAUSED, READ_ONLY, Settings};
 use ack_batch_api::conditions::{Note, Reason};
+use ack_batch_api::references::links;
 use ack_batch_aws::diff::{Change, owned_fields};
 use ack_batch_aws::{Effect, Observed, Phase, resource};
 
@@ -158,7 +159,7 @@ impl Preview {
         };
     }
 
-    fn compare(&mut self, subject: Subject, current: &Observed) {
+    fn compare(&mut self, mut subject: Subject, current: &Observed) {
         let kind = subject.facts.kind;
         let mut drift = lifecycle(kind).drift(&subject, current);
         for field in resource(kind).written_on_edit(&current.spec) {
@@ -170,6 +171,9 @@ impl Preview {
             }
         }
         if kind.runs_once() {
+            for link in links(&subject.spec) {
+                link.resolve(subject.spec.to_mut(), "");
+            }
             // The controller never sees an edit to a job, because the API server refuses it.
             drift.update = subject.drift(current, &subject.spec).update;
             if let Some(refusal) = drift.refusal(current) {

@@ -137,7 +137,7 @@ impl<'a> Subject<'a> {
     /// A job that names a definition without a revision runs the newest. So if an object in its
     /// namespace manages that definition, the job waits for that object's edits too.
     pub(super) fn await_named_definition(&mut self) -> Flow<()> {
-        if let Some(target) = &self.targets()?.definition
+        if let Some(target) = self.targets()?.definition.clone().transpose()?
             && let Some(Err(note)) = target.state.as_ref().map(|it| target.check_synced(it))
         {
             self.decision.dependency = Some(target.id.clone());

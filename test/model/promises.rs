@@ -1,0 +1,253 @@
+//! The promises, held against a history that the product has no part in keeping.
+
+use ack_batch_api::Kind;
+use ack_batch_api::annotations::{ADOPTED, ADOPTION_POLICY, DELETION_POLICY, JOB_ID, READ_ONLY};
+
+use crate::aws::{self, Call, Reply, TagChange};
+use crate::controller::Reconcile;
+use crate::decisions::{Object, Seen, Shown};
+use crate::memo::Memo;
+use crate::world::{Edit, World};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Promise {
+    AdoptionWritesNothing,
+    NothingIsDestroyedByAccident,
+    AJobRunsOnce,
+    ANamespaceCannotHarmAnother,
+}
+
+/// What has happened to an object, over all of its UIDs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[allow(clippy::struct_excessive_bools, reason = "each is a fact of the past")]
+pub struct History {
+    /// Its file asks for a resource that exists.
+    pub adopts: bool,
+    was_edited: bool,
+    pub was_deleted: bool,
+    was_replaced: bool,
+    was_restored: bool,
+    /// No reconcile has run its course since a replace or a restore.
+    pub is_damaged: bool,
+    was_retained: bool,
+    /// It was deleted while a replace had dropped its finalizer.
+    may_leave_resource: bool,
+    /// Time, or the loss of the queue, has left no way to tell what became of its job.
+    pub may_be_unknown: bool,
+    /// It has told its user either the job's ID or that the outcome is unknown.
+    pub knows_of_its_job: bool,
+    runs: u8,
+    /// The resource for which it was first shown as synced, or that it last made.
+    bound_to: Option<u8>,
+    /// It was shown as synced as the writer, and has had its status ever since.
+    holds: bool,
+}
+
+impl History {
+    pub fn of(file: Object) -> Self {
+        let has = |key| file.annotations.0.get(key).is_some();
+        Self {
+            adopts: has(ADOPTED) || has(ADOPTION_POLICY) || has(JOB_ID),
+            ..Self::default()
+        }
+    }
+
+    pub fn note(&mut self, edit: Edit, new: Object) {
+        match edit {
+            Edit::Change | Edit::ChangeBadly | Edit::Revert => self.was_edited = true,
+            Edit::Replace => (self.was_replaced, self.is_damaged) = (true, true),
+            Edit::Restore => (self.was_restored, self.is_damaged, self.holds) = (true, true, false),
+            Edit::Delete => {
+                (self.was_deleted, self.may_leave_resource) =
+                    (true, !new.finalizer && self.was_replaced)
+            }
+            Edit::Retain => self.was_retained = true,
+            _ => {}
+        }
+    }
+}
+
+impl World {
+    /// The documented deletion policy, by what the API server has now.
+    pub fn must_retain(&self, who: usize) -> bool {
+        let annotation = |key| self.objects[who].and_then(|it| it.annotations.0[key].as_str());
+        annotation(READ_ONLY).is_some()
+            || match annotation(DELETION_POLICY) {
+                Some(policy) => policy == "retain",
+                None => self.namespace_retains,
+            }
+    }
+
+    /// Takes note of the verdict that a reconcile has shown.
+    pub fn show(&mut self, seen: &Seen, shown: Shown) {
+        let who = usize::from(seen.who);
+        let history = &mut self.history[who];
+        if shown.reason == "AlreadyOwned"
+            && history.holds
+            && self.aws.all().any(|it| Some(it.number) == history.bound_to)
+        {
+            self.broken = Some(Promise::ANamespaceCannotHarmAnother);
+        }
+        let current = seen
+            .found
+            .flatten()
+            .and_then(|found| found.all().next().copied());
+        if shown.is_synced
+            && seen.object.annotations.0.get(READ_ONLY).is_none()
+            && let Some(current) = current
+        {
+            history.bound_to.get_or_insert(current.number);
+            history.holds = true;
+        }
+        history.knows_of_its_job |=
+            matches!(shown.reason, "OutcomeUnknown" | "Submitted" | "InProgress");
+        self.shown[who] = Some(shown);
+    }
+
+    /// Holds a call against the promises as it is sent, whatever becomes of it.
+    pub fn judge(&mut self, reconcile: &Reconcile, call: Call) {
+        let Seen {
+            kind, who, object, ..
+        } = reconcile.seen;
+        let (history, other) = (self.history[usize::from(who)], 1 - usize::from(who));
+        let destroys = matches!(call, Call::Disable(_) | Call::Delete(_));
+        if history.adopts && !history.was_edited && !history.was_deleted {
+            self.broken = Some(Promise::AdoptionWritesNothing);
+        }
+        let strips_tag = matches!(
+            call,
+            Call::Update {
+                team: Some(TagChange::Removed),
+                ..
+            }
+        );
+        if strips_tag || (destroys && (reconcile.must_retain || !object.deleting)) {
+            self.broken = Some(Promise::NothingIsDestroyedByAccident);
+        }
+        for resource in self.aws.all().filter(|resource| call.touches(resource)) {
+            let has_adopted = history.adopts
+                && history
+                    .bound_to
+                    .is_none_or(|number| number == resource.number);
+            // The owner tag of a definition stands for its name, and so for tags on any revision.
+            let is_its_own = resource.owner == Some(who) || (kind.has_revisions() && !destroys);
+            // What an object has only found, as after a restore, is retained unless it says otherwise.
+            let is_asked = object.annotations.0.get(DELETION_POLICY).is_some();
+            let may_destroy = is_asked || resource.maker == Some(object.uid);
+            let held = self.history[other];
+            let is_held = held.holds
+                && held.bound_to == Some(resource.number)
+                && self.objects[other].is_some();
+            if is_held || resource.owner.is_some_and(|owner| owner != who) {
+                self.broken = Some(Promise::ANamespaceCannotHarmAnother);
+            } else if !(has_adopted || is_its_own) || (destroys && !may_destroy) {
+                self.broken = Some(Promise::NothingIsDestroyedByAccident);
+            }
+        }
+    }
+
+    pub fn apply(&mut self, kind: Kind, call: Call, who: u8, uid: u8) -> Reply {
+        let newest = self
+            .aws
+            .all()
+            .filter(|it| it.owner == Some(who))
+            .max_by_key(|it| it.number)
+            .copied();
+        let reply = self.aws.apply(kind, call, who, uid);
+        if let (Call::Create { value }, Reply::Done(number)) = (call, reply) {
+            let history = &mut self.history[usize::from(who)];
+            history.bound_to = Some(number);
+            history.runs += u8::from(kind.runs_once());
+            // A revision that repeats the one before is the same fault in a definition.
+            let repeats = kind.has_revisions() && newest.is_some_and(|it| it.value == value);
+            if history.runs > u8::from(!history.adopts) || repeats {
+                self.broken = Some(Promise::AJobRunsOnce);
+            }
+        }
+        reply
+    }
+
+    /// Whether all comes to a proper rest, if from now on no user acts and nothing fails.
+    pub fn converges(&self, kind: Kind) -> bool {
+        static ALL: Memo<(Kind, World), bool> = Memo::new();
+        let mut calm = Self {
+            budget: 0,
+            ..self.clone()
+        };
+        calm.catch_up();
+        // A reconcile that is under way leads to one of these states.
+        calm.reconcile.is_some()
+            || ALL.get((kind, calm.clone()), || {
+                calm.come_to_rest(kind, &mut |_, _| ())
+            })
+    }
+
+    /// Reconciles in turn and lets time pass, until a whole round changes nothing.
+    pub fn come_to_rest(&mut self, kind: Kind, log: &mut dyn FnMut(usize, &Reconcile)) -> bool {
+        self.catch_up();
+        for _ in 0..12 {
+            let before = self.clone();
+            for who in 0..2 {
+                self.begin_reconcile(kind, who);
+                for _ in 0..20 {
+                    self.reconcile.inspect(|reconcile| log(who, reconcile));
+                    self.step(None);
+                }
+            }
+            if self.pass_settle_time(kind).is_none() || self.broken.is_some() {
+                // A broken promise is reported as such.
+                return self.broken.is_some();
+            }
+            if *self == before {
+                return (0..2).all(|who| self.is_proper(kind, who));
+            }
+        }
+        false
+    }
+
+    fn is_proper(&self, kind: Kind, who: usize) -> bool {
+        let history = self.history[who];
+        let mut own = self
+            .aws
+            .all()
+            .filter(|it| it.owner.map(usize::from) == Some(who));
+        let (Some(object), Some(shown)) = (self.objects[who], self.shown[who]) else {
+            let is_left = own.any(|it| !it.finished && it.maker.is_some());
+            let may_stay = history.may_leave_resource
+                || history.was_restored
+                || history.adopts
+                || history.was_retained
+                || self.namespace_retains;
+            return self.objects[who].is_none() && (!is_left || may_stay);
+        };
+        let wanted = aws::value_in(kind, object.spec.0);
+        let actual = own
+            .max_by_key(|it| it.number)
+            .or(self.aws.all().next_back());
+        let differs = actual.is_some_and(|it| Some(it.value) != wanted);
+        let other = self.shown[1 - who].filter(|it| it.reason != "AlreadyOwned");
+        !object.deleting
+            && match shown.reason {
+                // A restore has no digests to compare if a replace had dropped them before.
+                _ if shown.is_synced && kind.runs_once() => {
+                    history.adopts
+                        || shown.reports_edit == differs
+                        || (history.was_replaced && history.was_restored)
+                        || actual.is_none()
+                }
+                _ if shown.is_synced => !differs || object.annotations.0.get(READ_ONLY).is_some(),
+                "AlreadyOwned" => {
+                    actual.is_some() || other.is_some_and(|it| it.reason == "NotFound")
+                }
+                "OutcomeUnknown" => history.may_be_unknown,
+                "NotFound" => history.adopts || history.was_restored,
+                "AWSRefused" => {
+                    wanted == Some(aws::REFUSED)
+                        || object.spec.0["tags"]["team"] == "refused"
+                        || self.aws.queue_is_gone
+                }
+                "AlreadyExists" => self.aws.all().any(|it| it.maker != Some(object.uid)),
+                _ => shown.is_terminal && history.adopts,
+            }
+    }
+}
