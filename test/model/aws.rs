@@ -14,7 +14,7 @@ pub const NAMESPACES: [&str; 2] = ["a", "b"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Aws {
-    pub resources: [Option<Resource>; 4],
+    pub resources: [Option<Resource>; 7],
     /// How many have ever been made.
     pub made: u8,
     pub queue_is_gone: bool,
@@ -52,8 +52,8 @@ pub enum Call {
     },
     Disable(u8),
     /// A bit for each number.
-    Delete(u8),
-    Release(u8),
+    Delete(u16),
+    Release(u16),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -253,15 +253,15 @@ impl Aws {
         }
     }
 
-    /// Gives the new resource's number, unless the model has no room for it.
-    pub fn add(&mut self, resource: Resource) -> Option<u8> {
-        let slot = self.resources.iter_mut().find(|slot| slot.is_none())?;
+    /// Gives the new resource's number.
+    pub fn add(&mut self, resource: Resource) -> u8 {
+        let slot = self.resources.iter_mut().find(|slot| slot.is_none());
         self.made += 1;
-        *slot = Some(Resource {
+        *slot.expect("MODEL_BOUND is at most 6") = Some(Resource {
             number: self.made,
             ..resource
         });
-        Some(self.made)
+        self.made
     }
 
     pub fn apply(&mut self, kind: Kind, call: Call, who: u8, uid: u8) -> Reply {
@@ -276,7 +276,7 @@ impl Aws {
                 maker: Some(uid),
                 ..Resource::default()
             };
-            return self.add(new).map_or(Reply::Refused, Reply::Done);
+            return Reply::Done(self.add(new));
         }
         if !self.all().any(|resource| call.touches(resource)) {
             return Reply::Refused;

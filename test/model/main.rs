@@ -5,6 +5,7 @@
 //! run may have in all.
 
 #![allow(
+    clippy::expect_used,
     clippy::unwrap_used,
     clippy::panic,
     reason = "a test fails by panicking"
@@ -48,7 +49,7 @@ pub enum Event {
 }
 
 fn bound() -> u8 {
-    std::env::var("MODEL_BOUND").map_or(3, |text| {
+    std::env::var("MODEL_BOUND").map_or(4, |text| {
         text.parse()
             .unwrap_or_else(|_| panic!("MODEL_BOUND must be a number"))
     })

@@ -1,10 +1,10 @@
 //! Keeps states small and steps cheap: equal JSON is held once, and pure results are reused.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::LazyLock;
 
+use ahash::HashMap;
 use parking_lot::RwLock;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -129,8 +129,10 @@ impl World {
                 && history
                     .bound_to
                     .is_none_or(|number| number == resource.number);
-            // The owner tag of a definition stands for its name, and so for tags on any revision.
-            let is_its_own = resource.owner == Some(who) || (kind.has_revisions() && !destroys);
+            // A definition's owner tag stands for its name, and removing a tag again changes nothing.
+            let is_harmless =
+                (kind.has_revisions() && !destroys) || matches!(call, Call::Release(_));
+            let is_its_own = resource.owner == Some(who) || is_harmless;
             // What an object has only found, as after a restore, is retained unless it says otherwise.
             let is_asked = object.annotations.0.get(DELETION_POLICY).is_some();
             let may_destroy = is_asked || resource.maker == Some(object.uid);

@@ -170,7 +170,7 @@ pub fn claiming_an_adopted_job() -> Scenario {
 
 /// The older object starts with a spec that AWS refuses.
 pub fn creating_one_name_twice() -> Scenario {
-    let mut scenario = alone(ENVIRONMENT, &[Replace, Delete], &[]);
+    let mut scenario = alone(ENVIRONMENT, &[Delete], &[]);
     scenario.files[1] = Some(file(SECOND, json!({}), aws::spec(ENVIRONMENT, REFUSED)));
     scenario.edits[1] = &[Change, Delete];
     scenario

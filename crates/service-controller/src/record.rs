@@ -4,8 +4,8 @@
 //! from being repeated, or a stranger's resource from being taken, is in both.
 
 use ack_batch_api::annotations::{
-    self, ADOPTED, ADOPTION_FIELDS, JOB_ID, REGISTER_INTENT, RESOURCE_ID, SUBMIT_INTENT, Settings,
-    SubmitIntent,
+    self, ADOPTED, ADOPTION_FIELDS, JOB_ID, READ_ONLY, REGISTER_INTENT, RESOURCE_ID, SUBMIT_INTENT,
+    Settings, SubmitIntent,
 };
 use ack_batch_api::status::{ResourceMetadata, Status, SyncState, UnconfirmedWrite};
 use ack_batch_api::{Identity, Kind, StringMap};
@@ -158,7 +158,8 @@ impl Record {
         kind: Kind,
         annotations: &StringMap,
     ) -> Vec<(&'static str, Option<String>)> {
-        let pinned = self.adopted && self.writer_of.is_some();
+        // An object that only watches follows whichever resource has the name.
+        let pinned = self.adopted && !annotations::is_set(annotations, READ_ONLY);
         let job_id = self.job_id().or(self.unconfirmed_job_id.as_deref());
         let marks = [
             (ADOPTED, self.adopted.then_some("true")),

@@ -214,6 +214,11 @@ impl Subject<'_> {
         if let Some(update) = &update {
             self.await_new_targets(update)?;
         }
+        // If this write went unrecorded, an earlier one that it undoes would pass for ignored.
+        if self.record.unconfirmed != self.decision.record.unconfirmed && !self.record.is_creating()
+        {
+            self.record_first();
+        }
         Ok(Write::Update {
             current: current.clone(),
             spec: self.spec.clone().into_owned(),

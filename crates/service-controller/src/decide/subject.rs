@@ -24,7 +24,7 @@ pub struct Decision {
     pub action: Action,
     /// What the object has to remember from now on.
     pub record: Record,
-    /// For a write that cannot safely be repeated: the record if it turns out to have had no effect.
+    /// For a write that must not go unrecorded: the record if it turns out to have had no effect.
     /// `record` is then stored in status and annotations before the write is sent.
     pub undo: Option<Box<Record>>,
     /// The timer to start or keep. Any other is stopped.

@@ -40,13 +40,7 @@ fn whichever_half_survives_restores_the_other() {
         let restored = Case::new(kind, &json!({}), annotations, &json!({})).record;
         assert_ne!(essentials(&restored), essentials(&Record::default()));
 
-        let status = json!(
-            Record {
-                writer_of: Some("it".to_owned()),
-                ..restored.clone()
-            }
-            .into_status()
-        );
+        let status = json!(restored.clone().into_status());
         let replaced = Case::new(kind, &json!({}), &[(PAUSED, "true")], &status);
         assert_eq!(replaced.word(), "Store", "{annotations:?}");
 
