@@ -43,7 +43,8 @@ test-argocd: tools .peers/argocd/installed ## Migrate a simulated estate with re
 test-terraform: tools .peers/terraform/installed ## Take an estate over from real Terraform (a 1.3 GB install)
 	cargo test --workspace --locked --test terraform $(ISOLATED)
 
-soak: tools ## The fault run, at length; set SOAK_SEED for other steps
+soak: tools ## The model check and the fault run, at length; set SOAK_SEED for other steps
+	MODEL_BOUND=$${MODEL_BOUND:-5} cargo test --workspace --locked --test model -- --nocapture
 	SOAK_KILLS=$${SOAK_KILLS:-200} cargo test --workspace --locked --test e2e soak:: -- --nocapture
 
 bench: tools .peers/terraform/installed ## Measure the release build; set BENCH to choose parts
