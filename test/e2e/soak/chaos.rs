@@ -8,10 +8,11 @@ use lab::{Cluster, Controller, Namespace, eventually};
 use serde_json::json;
 use tokio::time::{sleep, timeout};
 
+use super::work::Work;
 use crate::world::{brisk, metric};
 
 /// Longer than anything here hides or delays a write, as the default is for AWS.
-const SETTLE_SECONDS: u32 = 6;
+pub const SETTLE_SECONDS: u64 = 6;
 
 pub struct Chaos<'a> {
     cluster: &'a Cluster,
@@ -98,10 +99,13 @@ impl<'a> Chaos<'a> {
     }
 
     /// Every twelve rounds hold each kind of blow; only their timing is left to chance.
-    pub async fn strike(&mut self, round: u64) {
+    pub async fn strike(&mut self, round: u64, work: &mut Work<'_>) {
         let leader = self.leader().await;
-        sleep(Duration::from_millis(self.rng.u64(0..2500))).await;
-        let proxy = self.replicas[leader].proxy();
+        let pause = self.rng.u64(0..2500);
+        let early = self.rng.u64(0..=pause);
+        sleep(Duration::from_millis(early)).await;
+        work.interfere().await;
+        sleep(Duration::from_millis(pause - early)).await;
         let blow = match round % 12 {
             1 => {
                 self.replicas
@@ -127,18 +131,12 @@ impl<'a> Chaos<'a> {
                 "spells of lag"
             }
             turn => {
-                // Half of the kills come just when Kubernetes or AWS has applied a write.
-                let moment = Duration::from_secs(1);
-                if turn % 4 == 0 {
-                    let _ = timeout(moment, proxy.freeze_after_write(self.rng.usize(1..6))).await;
-                } else if turn % 4 == 2 {
-                    let hang = self
-                        .aws
-                        .inject(Fault::on_any_write().times(1).effect(Effect::HangAfter));
-                    let _ = timeout(moment, hang.wait_for_hit()).await;
-                    hang.remove();
+                // Two in three kills come just when Kubernetes or AWS has applied a write.
+                if turn % 2 == 0 && self.catch_a_write(leader, turn, work).await {
+                    *self.tally.entry("kills in mid-write").or_default() += 1;
                 }
-                self.kill(leader, round % 48 == 23).await;
+                work.interfere().await;
+                self.kill(leader, round % 48 == 23, work).await;
                 "kills"
             }
         };
@@ -150,14 +148,45 @@ impl<'a> Chaos<'a> {
         *self.tally.entry(blow).or_default() += 1;
     }
 
-    async fn kill(&mut self, leader: usize, let_lease_expire: bool) {
+    /// Withholds the reply to a write, and says whether one came. The user acts once the trap is
+    /// set, so that there are writes to catch.
+    async fn catch_a_write(&mut self, leader: usize, turn: u64, work: &mut Work<'_>) -> bool {
+        let moment = Duration::from_secs(2);
+        if turn.is_multiple_of(4) {
+            let proxy = self.replicas[leader].proxy();
+            let frozen = proxy.freeze_after_write(self.rng.usize(1..6));
+            work.steps(4).await;
+            return timeout(moment, frozen).await.is_ok();
+        }
+        // SubmitJob is a small share of the writes, and the one that must never be repeated.
+        let submits = turn == 2;
+        let fault = if submits {
+            Fault::on("SubmitJob")
+        } else {
+            Fault::on_any_write()
+        };
+        let hang = self.aws.inject(fault.times(1).effect(Effect::HangAfter));
+        if submits {
+            work.add_job().await;
+        } else {
+            work.steps(4).await;
+        }
+        let caught = timeout(moment, hang.wait_for_hit()).await.is_ok();
+        hang.remove();
+        caught
+    }
+
+    async fn kill(&mut self, leader: usize, let_lease_expire: bool, work: &mut Work<'_>) {
         self.replicas[leader].kill();
         self.replicas[leader].proxy().reconnect();
         self.kills += 1;
+        // Nobody leads until the Lease is vacated.
+        work.interfere().await;
         // The holder is dead for certain, so mostly its fifteen seconds are not waited out.
         if !let_lease_expire {
             let vacate = json!({"spec": {"holderIdentity": null}});
-            self.ns.patch("Lease", "ack-ack-batch.soak", vacate).await;
+            let lease = format!("ack-ack-batch.{}", self.ns);
+            self.ns.patch("Lease", &lease, vacate).await;
         }
         self.replicas[leader].restart().await;
     }
@@ -172,6 +201,14 @@ impl<'a> Chaos<'a> {
         for replica in &self.replicas {
             assert!(!replica.logs().contains("panicked"));
         }
+    }
+
+    /// Both replicas' log lines that hold `name`. Each starts with its time, so they sort.
+    pub fn log_about(&self, name: &str) -> String {
+        let logs = self.replicas.each_ref().map(Controller::logs).concat();
+        let mut lines: Vec<_> = logs.lines().filter(|line| line.contains(name)).collect();
+        lines.sort_unstable();
+        lines.join("\n")
     }
 
     pub fn summary(&self) -> String {

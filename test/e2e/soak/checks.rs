@@ -1,86 +1,69 @@
 //! The promises, held against AWS's request log and the final state.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use batch_sim::{Request, Simulator};
-use lab::{Namespace, eventually};
-use serde_json::{Value, json};
+use lab::Namespace;
+use serde_json::Value;
 
-use super::work::{Item, Origin};
-use crate::crossplane;
+use super::chaos::{Chaos, SETTLE_SECONDS};
+use super::convergence;
+use super::item::{Item, Origin, Restore};
 use crate::world::*;
 
-pub async fn all(aws: &Simulator, ns: &Namespace, items: &[Item]) {
-    let mut objects = Vec::new();
-    for item in items {
-        objects.push(converged(ns, item).await);
-    }
-    eventually(
-        "the native Jobs of deleted Crossplane Jobs to go",
-        async || {
-            let has_front = |job: &Value| {
-                let front =
-                    &job["metadata"]["annotations"]["batch.services.k8s.aws/crossplane-job"];
-                !items.iter().any(|item| item.deleted && *front == item.name)
-            };
-            ns.list("Job").await.iter().all(has_front).then_some(())
-        },
-    )
-    .await;
+const UID_TAG: &str = "batch.services.k8s.aws/uid";
+
+/// What had to become of a resource.
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Kept,
+    Deleted,
+    Either,
+}
+
+/// Describes each broken promise, with what the controllers logged about its item.
+pub async fn all(
+    aws: &Simulator,
+    ns: &Namespace,
+    chaos: &Chaos<'_>,
+    items: &[Item],
+) -> Vec<String> {
+    let states = convergence::wait(ns, items).await;
     aws.settle();
     let (jobs, live, writes) = (aws.jobs(), aws.live_resources(), aws.writes());
+    let applied = writes.iter().filter(|write| write.applied);
+    let applied: Vec<_> = applied.map(|it| (it, it.body.to_string())).collect();
     let mut broken = Vec::new();
-    for (item, object) in items.iter().zip(objects) {
+    for (item, state) in items.iter().zip(states) {
         let records = records(aws, item, &jobs, &live);
         let ids = records.iter().filter_map(|record| record["jobId"].as_str());
         let marks: Vec<_> = ids.chain([item.name.as_str()]).collect();
-        let concerns = |write: &&Request| {
-            write.applied
-                && marks
-                    .iter()
-                    .any(|mark| write.body.to_string().contains(mark))
-        };
-        let writes: Vec<_> = writes.iter().filter(concerns).collect();
+        let writes: Vec<_> = applied
+            .iter()
+            .filter(|(_, body)| marks.iter().any(|mark| body.contains(mark)))
+            .map(|(write, _)| *write)
+            .collect();
         let problems = [
             repeated(item, &writes),
             trespassed(item, &writes),
-            leaked(item, &records),
-            object.and_then(|object| behind(aws, item, &object)),
+            leaked(item, &writes, &records),
+            state.map_or_else(Some, |object| behind(aws, item, &object?)),
         ];
         let describe = |problem| {
             format!(
-                "{} {} ({:?}): {problem}",
-                item.recipe.kind, item.name, item.origin
+                "{} {ns}/{} ({:?}, policy {:?}, steps {:?}): {problem}\n{}",
+                item.recipe.kind,
+                item.name,
+                item.origin,
+                item.deletion_policy,
+                item.history,
+                chaos.log_about(&item.name)
             )
         };
         broken.extend(problems.into_iter().flatten().map(describe));
     }
-    assert!(broken.is_empty(), "{broken:#?}");
-}
-
-/// Waits for the object to be as it must end, and gives it if that is synced.
-async fn converged(ns: &Namespace, item: &Item) -> Option<Value> {
-    let (kind, name) = (item.kind(), &item.name);
-    if item.deleted {
-        ns.wait_gone(kind, name).await;
-    } else if item.origin == Origin::Squatting {
-        ns.because(kind, name, "ACK.Terminal", "AlreadyExists")
-            .await;
-    } else if item.origin == Origin::Crossplane {
-        let is_done = |job: &Value| crossplane::is_synced(job) && holds(job, "Ready");
-        return Some(ns.wait_for(kind, name, "Ready and Synced", is_done).await);
-    } else if item.origin == Origin::AdoptedBySet {
-        let adopted = async || {
-            let mut all = ns.list(kind).await;
-            all.retain(|object| object["status"]["name"] == *name && is_synced(object));
-            assert!(all.len() < 2, "{name} was adopted twice");
-            all.pop()
-        };
-        return Some(eventually(&format!("the set to adopt {name}"), adopted).await);
-    } else {
-        return Some(ns.synced(kind, name).await);
-    }
-    None
+    broken
 }
 
 /// What AWS has under the item's name.
@@ -98,33 +81,66 @@ fn records(aws: &Simulator, item: &Item, jobs: &[Value], live: &[String]) -> Vec
     named.filter_map(|arn| aws.describe(arn)).collect()
 }
 
+fn calls<'a>(writes: &[&'a Request], verbs: &[&str]) -> Vec<&'a Request> {
+    let mut calls = writes.to_vec();
+    calls.retain(|write| verbs.iter().any(|verb| write.operation.starts_with(verb)));
+    calls
+}
+
+/// The restore that ended the object for which this call was made.
+fn restore_after<'a>(item: &'a Item, write: &Request) -> Option<&'a Restore> {
+    let uid = &write.body["tags"][UID_TAG];
+    let mut restores = item.restores.iter();
+    restores.find(|restore| *uid == restore.former_uid)
+}
+
+/// A registration is recorded in status only, so a restore forgets one that AWS does not show yet.
+fn registrations_in_flight(item: &Item, writes: &[&Request]) -> usize {
+    let settle = Duration::from_secs(SETTLE_SECONDS);
+    let mut all = calls(writes, &["Register"]);
+    all.retain(|write| restore_after(item, write).is_some_and(|it| it.at < write.at + settle));
+    all.len()
+}
+
+fn fate(item: &Item, writes: &[&Request]) -> Fate {
+    let creates = calls(writes, &["Create", "Submit", "Register"]);
+    // What a restored object finds again counts as adopted.
+    let found_again = creates.first().and_then(|it| restore_after(item, it));
+    match item.deletion_policy {
+        _ if !item.deleted || item.origin == Origin::Squatting => Fate::Kept,
+        Some("delete") => Fate::Deleted,
+        None if item.is_created() && found_again.is_none() => Fate::Deleted,
+        None if item.is_created() && registrations_in_flight(item, writes) > 0 => Fate::Either,
+        _ => Fate::Kept,
+    }
+}
+
 fn repeated(item: &Item, writes: &[&Request]) -> Option<String> {
-    let of = |verb: &'static str| {
-        writes
-            .iter()
-            .filter(move |write| write.operation.starts_with(verb))
-    };
     let allowed = usize::from(item.is_created());
-    // Every edit has an image of its own.
-    let images: BTreeSet<_> = of("Register")
+    let registered = calls(writes, &["Register"]);
+    // Every edit has an image of its own, and only a revert goes back to an earlier one.
+    let images: BTreeSet<_> = registered
+        .iter()
         .map(|write| text_of(&write.body["containerProperties"]["image"]))
         .collect();
-    if of("Submit").count() > allowed {
+    let needed = images.len() + item.reverts + registrations_in_flight(item, writes);
+    if calls(writes, &["Submit"]).len() > allowed {
         Some("the job ran twice".to_owned())
-    } else if of("Create").count() > allowed {
+    } else if calls(writes, &["Create"]).len() > allowed {
         Some("it was created twice".to_owned())
     } else {
-        (of("Register").count() > images.len())
-            .then(|| "a revision was registered needlessly".to_owned())
+        (registered.len() > needed).then(|| "a revision was registered needlessly".to_owned())
     }
 }
 
 fn trespassed(item: &Item, writes: &[&Request]) -> Option<String> {
-    let asked_to_delete = item.deleted && item.deletes;
-    let may_write = match item.origin {
+    let may_destroy = fate(item, writes) != Fate::Kept;
+    let may_write = |write: &Request| match item.origin {
         Origin::Created | Origin::Crossplane => true,
         Origin::Squatting => false,
-        _ => item.last_edit.is_some() || asked_to_delete,
+        _ if item.expected.is_some() || may_destroy => true,
+        // The owner tag comes before an edit, even one that AWS then refuses.
+        _ => item.edited && ["TagResource", "UntagResource"].contains(&write.operation.as_str()),
     };
     let destroys = |write: &Request| {
         let verbs = ["Delete", "Deregister", "Terminate", "Cancel"];
@@ -133,16 +149,40 @@ fn trespassed(item: &Item, writes: &[&Request]) -> Option<String> {
     };
     let wrong = writes
         .iter()
-        .find(|write| !may_write || (destroys(write) && !asked_to_delete))?;
-    Some(format!("{} was not asked for", wrong.operation))
+        .find(|write| !may_write(write) || (destroys(write) && !may_destroy))?;
+    let Request {
+        operation, body, ..
+    } = wrong;
+    Some(format!("{operation} was not asked for: {body}"))
 }
 
-fn leaked(item: &Item, records: &[Value]) -> Option<String> {
-    let left = |record: &&Value| !["SUCCEEDED", "FAILED"].contains(&text_of(&record["status"]));
+/// The revisions from before the last restore, but for the one that the object found again.
+fn forgotten_revisions(item: &Item, writes: &[&Request]) -> Vec<usize> {
+    if item.restores.is_empty() {
+        return Vec::new();
+    }
+    let made_outside = usize::from(!item.is_created());
+    let registered = calls(writes, &["Register"]).into_iter();
+    let earlier = registered
+        .zip(made_outside + 1..)
+        .filter_map(|(write, revision)| restore_after(item, write).map(|_| revision));
+    let mut forgotten: Vec<_> = (1..=made_outside).chain(earlier).collect();
+    if registrations_in_flight(item, writes) == 0 {
+        forgotten.pop();
+    }
+    forgotten
+}
+
+fn leaked(item: &Item, writes: &[&Request], records: &[Value]) -> Option<String> {
+    let forgotten = forgotten_revisions(item, writes);
+    let left = |record: &&Value| {
+        !["SUCCEEDED", "FAILED"].contains(&text_of(&record["status"]))
+            && forgotten.iter().all(|number| record["revision"] != *number)
+    };
     let left = records
         .iter()
         .find(left)
-        .filter(|_| item.deleted && item.deletes)?;
+        .filter(|_| fate(item, writes) == Fate::Deleted)?;
     Some(format!("it was left in AWS: {left}"))
 }
 
@@ -155,7 +195,9 @@ fn behind(aws: &Simulator, item: &Item, object: &Value) -> Option<String> {
     let Some(record) = aws.describe(text_of(arn)) else {
         return Some("it is synced, but not in AWS".to_owned());
     };
-    let (_, pointer, expected) = (item.recipe.edit)(item.last_edit?);
-    let actual = record.pointer(pointer).unwrap_or(&json!(null)).clone();
+    // A field that a revert unsets stays in AWS if a kill or a restore lost the record of owning it.
+    let expected = item.expected.as_ref().filter(|value| !value.is_null())?;
+    let pointer = (item.recipe.edit)(0).1;
+    let actual = record.pointer(pointer).unwrap_or(&Value::Null);
     (actual != expected).then(|| format!("{pointer} is {actual}, not {expected}"))
 }

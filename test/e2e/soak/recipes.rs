@@ -16,7 +16,9 @@ pub struct Recipe {
     /// The call that makes one in AWS behind the controller's back.
     pub outside: fn(&str) -> (&'static str, Value),
     /// A change to the spec that carries a number, and a pointer to that in AWS's record.
-    pub edit: fn(u32) -> (Value, &'static str, Value),
+    pub edit: fn(u32) -> (Value, &'static str),
+    /// A change to the spec that AWS refuses.
+    pub refused: fn() -> Value,
 }
 
 pub const RECIPES: &[Recipe] = &[
@@ -34,9 +36,9 @@ pub const RECIPES: &[Recipe] = &[
             (
                 json!({"computeResources": {"maxvCPUs": n}}),
                 "/computeResources/maxvCpus",
-                json!(n),
             )
         },
+        refused: overlong_tag,
     },
     Recipe {
         kind: "SchedulingPolicy",
@@ -47,16 +49,20 @@ pub const RECIPES: &[Recipe] = &[
             (
                 json!({"fairsharePolicy": {"shareDecaySeconds": n}}),
                 "/fairsharePolicy/shareDecaySeconds",
-                json!(n),
             )
         },
+        refused: || json!({"fairsharePolicy": {"shareDistribution": [{"shareIdentifier": "a", "weightFactor": 5000}]}}),
     },
     Recipe {
         kind: "JobQueue",
         prefix: "job-queue",
         spec: || queue_on("home"),
         outside: |name| ("CreateJobQueue", fixtures::queue(name, "env")),
-        edit: |n| (json!({"priority": n % 1000}), "/priority", json!(n % 1000)),
+        edit: |n| (json!({"priority": n % 1000}), "/priority"),
+        refused: || {
+            let limit = json!({"reason": "CAPACITY:INSUFFICIENT_INSTANCE_CAPACITY", "state": "RUNNABLE", "maxTimeSeconds": 600, "action": "TERMINATE"});
+            json!({"jobStateTimeLimitActions": [limit]})
+        },
     },
     Recipe {
         kind: "JobDefinition",
@@ -72,9 +78,9 @@ pub const RECIPES: &[Recipe] = &[
             (
                 json!({"containerProperties": {"image": format!("v{n}")}}),
                 "/containerProperties/image",
-                json!(format!("v{n}")),
             )
         },
+        refused: || json!({"platformCapabilities": ["EC2", "FARGATE"]}),
     },
     Recipe {
         kind: "Job",
@@ -82,6 +88,7 @@ pub const RECIPES: &[Recipe] = &[
         spec: || json!({"jobQueueRef": reference("home"), "jobDefinition": "def"}),
         outside: |name| ("SubmitJob", fixtures::job(name, "queue", "def")),
         edit: edit_tag,
+        refused: overlong_tag,
     },
     Recipe {
         kind: "ConsumableResource",
@@ -93,7 +100,8 @@ pub const RECIPES: &[Recipe] = &[
                 fixtures::consumable_resource(name),
             )
         },
-        edit: |n| (json!({"totalQuantity": n}), "/totalQuantity", json!(n)),
+        edit: |n| (json!({"totalQuantity": n}), "/totalQuantity"),
+        refused: overlong_tag,
     },
     Recipe {
         kind: "ServiceEnvironment",
@@ -106,6 +114,7 @@ pub const RECIPES: &[Recipe] = &[
             )
         },
         edit: edit_capacity,
+        refused: overlong_tag,
     },
     Recipe {
         kind: "QuotaShare",
@@ -113,6 +122,7 @@ pub const RECIPES: &[Recipe] = &[
         spec: || share("", reference("training"))["spec"].take(),
         outside: |name| ("CreateQuotaShare", fixtures::quota_share(name, "training")),
         edit: edit_capacity,
+        refused: overlong_tag,
     },
     Recipe {
         kind: "ServiceJob",
@@ -121,6 +131,7 @@ pub const RECIPES: &[Recipe] = &[
         outside: |name| ("SubmitServiceJob", training_request(name)),
         // A priority could not be changed in a job that has just ended.
         edit: edit_tag,
+        refused: overlong_tag,
     },
 ];
 
@@ -128,18 +139,14 @@ fn capacity(most: u32) -> Value {
     json!([{"capacityUnit": "ml.m5.large", "maxCapacity": most}])
 }
 
-fn edit_capacity(n: u32) -> (Value, &'static str, Value) {
-    (
-        json!({"capacityLimits": capacity(n)}),
-        "/capacityLimits",
-        capacity(n),
-    )
+fn edit_capacity(n: u32) -> (Value, &'static str) {
+    (json!({"capacityLimits": capacity(n)}), "/capacityLimits")
 }
 
-fn edit_tag(n: u32) -> (Value, &'static str, Value) {
-    (
-        json!({"tags": {"edit": n.to_string()}}),
-        "/tags/edit",
-        json!(n.to_string()),
-    )
+fn edit_tag(n: u32) -> (Value, &'static str) {
+    (json!({"tags": {"edit": n.to_string()}}), "/tags/edit")
+}
+
+fn overlong_tag() -> Value {
+    json!({"tags": {"k".repeat(129): "refused"}})
 }

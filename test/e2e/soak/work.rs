@@ -1,67 +1,45 @@
-//! What users do during the run, and a record of what they asked for.
+//! What users do during the run.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use batch_sim::Simulator;
-use lab::Namespace;
+use lab::{Cluster, Namespace};
 use serde_json::{Value, json};
 
+use super::item::{Dropped, FRONT, Item, Origin};
 use super::recipes::{RECIPES, Recipe};
+use super::rewrites::{has_no_record_in_metadata, replace, restore};
 use crate::estate::{fargate, queue_on};
 use crate::newer_kinds::seed_sagemaker;
 use crate::world::*;
 
-/// The kind by which the lab knows Crossplane's Job.
-const FRONT: &str = "CrossplaneJob";
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Origin {
-    Created,
-    AdoptedByRequest,
-    AdoptedByAnnotation,
-    /// Made outside, under a name that the AdoptionSet matches.
-    AdoptedBySet,
-    /// A job that is submitted through Crossplane's API.
-    Crossplane,
-    /// Declared under a name that somebody else's resource has, with no right to it.
-    Squatting,
-}
-
-pub struct Item {
-    pub recipe: &'static Recipe,
-    /// The object's and the resource's. No name is used twice.
-    pub name: String,
-    pub origin: Origin,
-    /// Whether deleting the object is to delete the resource.
-    pub deletes: bool,
-    pub last_edit: Option<u32>,
-    pub deleted: bool,
-}
-
-impl Item {
-    /// The kind of the object that its user made.
-    pub fn kind(&self) -> &'static str {
-        match self.origin {
-            Origin::Crossplane => FRONT,
-            _ => self.recipe.kind,
-        }
-    }
-
-    pub fn is_created(&self) -> bool {
-        matches!(self.origin, Origin::Created | Origin::Crossplane)
-    }
+/// An edit that is yet to be undone.
+struct Undo {
+    step: u32,
+    patch: Value,
+    was_refused: bool,
 }
 
 pub struct Work<'a> {
     aws: &'a Simulator,
+    client: kube::Client,
     ns: &'a Namespace,
     rng: fastrand::Rng,
+    steps: u32,
     edits: u32,
+    /// By the index of the item.
+    undos: BTreeMap<usize, Undo>,
     pub items: Vec<Item>,
 }
 
 impl<'a> Work<'a> {
-    pub async fn start(aws: &'a Simulator, ns: &'a Namespace, seed: u64) -> Self {
+    pub async fn start(
+        cluster: &Cluster,
+        aws: &'a Simulator,
+        ns: &'a Namespace,
+        seed: u64,
+    ) -> Self {
         crate::world::seed(aws);
         seed_sagemaker(aws);
         ns.adopt("JobQueue", "training", json!({"nameOrID": "training"}))
@@ -79,14 +57,53 @@ impl<'a> Work<'a> {
         ns.create(object("AdoptionSet", "all", spec)).await;
         Self {
             aws,
+            client: cluster.client(),
             ns,
             rng: fastrand::Rng::with_seed(seed),
+            steps: 0,
             edits: 100,
+            undos: BTreeMap::new(),
             items: Vec::new(),
         }
     }
 
-    pub async fn step(&mut self) {
+    pub async fn steps(&mut self, count: u32) {
+        for _ in 0..count {
+            self.steps += 1;
+            self.undo_until(self.steps).await;
+            self.step().await;
+        }
+    }
+
+    pub async fn finish(&mut self) {
+        self.undo_until(u32::MAX).await;
+    }
+
+    pub fn summary(&self) -> String {
+        let count = |step: &str| {
+            let all = self.items.iter().flat_map(|item| &item.history);
+            all.filter(|taken| **taken == step).count()
+        };
+        format!(
+            "{} resources, {} steps, {} replaces, {} restores, {} reverts ({} of refused edits)",
+            self.items.len(),
+            self.steps,
+            count("replace"),
+            count("restore"),
+            count("revert") + count("revert refused"),
+            count("revert refused"),
+        )
+    }
+
+    /// The items that a user may touch, newest first, so that steps fall on what is in progress.
+    fn live(&self) -> impl Iterator<Item = usize> {
+        let is_live = |item: &Item| !item.deleted && item.origin != Origin::AdoptedBySet;
+        (0..self.items.len())
+            .rev()
+            .filter(move |index| is_live(&self.items[*index]))
+    }
+
+    async fn step(&mut self) {
         let (action, pick) = (self.rng.u8(0..10), self.rng.usize(0..12));
         // Most jobs never end by themselves, so that one that should have been terminated shows.
         if action == 0
@@ -98,20 +115,44 @@ impl<'a> Work<'a> {
         {
             self.aws.finish_job(text_of(&job["jobId"]), 0);
         }
-        // The newest items are picked, so that steps fall on what is still in progress.
-        let live = self
-            .items
-            .iter()
-            .enumerate()
-            .rev()
-            .filter(|(_, item)| !item.deleted && item.origin != Origin::AdoptedBySet);
-        match live.map(|(index, _)| index).nth(pick) {
-            Some(index) if action >= 4 => self.change(index, action >= 7).await,
-            _ => self.add().await,
+        let picked = self.live().nth(pick);
+        match picked {
+            Some(index) if action >= 7 => self.delete(index).await,
+            Some(index) if action >= 4 => drop(self.edit(index, false).await),
+            _ => self.add_any().await,
         }
     }
 
-    async fn add(&mut self) {
+    /// Replaces, restores or reverts. Half of the time that hits the object of the latest write to
+    /// AWS, whose result the controller may not have recorded yet.
+    pub async fn interfere(&mut self) {
+        let (action, pick, aims) = (self.rng.u8(0..3), self.rng.usize(0..12), self.rng.bool());
+        let latest = aims.then(|| self.aws.writes().pop()).flatten();
+        let latest = latest.map(|it| it.body.to_string()).unwrap_or_default();
+        let written = |index: &usize| latest.contains(&self.items[*index].name);
+        let Some(index) = self.live().find(written).or(self.live().nth(pick)) else {
+            return;
+        };
+        if action == 0 {
+            return self.edit_and_revert(index).await;
+        }
+        let item = &mut self.items[index];
+        if awaits_request(self.ns, item).await {
+            return;
+        }
+        if action == 1 && replace(&self.client, self.ns, item).await {
+            item.history.push("replace");
+        } else if action == 2 && restore(&self.client, self.ns, item).await {
+            item.history.push("restore");
+        }
+    }
+
+    pub async fn add_job(&mut self) {
+        let recipe = RECIPES.iter().find(|recipe| recipe.kind == "Job").unwrap();
+        self.add(recipe, Origin::Created).await;
+    }
+
+    async fn add_any(&mut self) {
         // Definitions and jobs are where a repeated call does harm, so they come up more often.
         let weighted = RECIPES
             .iter()
@@ -125,6 +166,10 @@ impl<'a> Work<'a> {
             5..8 if recipe.kind == "Job" => Origin::Crossplane,
             _ => Origin::Created,
         };
+        self.add(recipe, origin).await;
+    }
+
+    async fn add(&mut self, recipe: &'static Recipe, origin: Origin) {
         let prefix = if origin == Origin::AdoptedBySet {
             "set"
         } else {
@@ -138,7 +183,8 @@ impl<'a> Work<'a> {
             .unwrap();
         let mut annotations = Vec::from_iter(policy.map(|policy| (DELETION_POLICY, policy)));
         let arn = (!is_created).then(|| {
-            let (operation, body) = (recipe.outside)(&name);
+            let (operation, mut body) = (recipe.outside)(&name);
+            body["tags"] = json!({"team": "outside"});
             self.aws.create(operation, body)
         });
         let identifiers = json!({"arn": arn});
@@ -163,7 +209,8 @@ impl<'a> Work<'a> {
             }
             Origin::AdoptedByAnnotation => {
                 annotations.extend([(ADOPTION_POLICY, "adopt"), (ADOPTION_FIELDS, &fields)]);
-                annotated(object(kind, &name, Value::Null), &annotations)
+                let bare = self.rng.choice([Value::Null, json!({"name": name})]);
+                annotated(object(kind, &name, bare.unwrap()), &annotations)
             }
             Origin::AdoptedByRequest => {
                 let mut asked = request(kind, &name, identifiers);
@@ -172,56 +219,124 @@ impl<'a> Work<'a> {
                 asked
             }
         };
-        if !manifest.is_null() {
-            self.ns.create(manifest).await;
-        }
-        let deletes =
-            origin != Origin::Squatting && policy.map_or(is_created, |policy| policy == "delete");
         self.items.push(Item {
             recipe,
             name,
             origin,
-            deletes,
-            last_edit: None,
+            deletion_policy: policy,
+            first_spec: manifest["spec"].clone(),
+            edited: false,
+            expected: None,
+            reverts: 0,
+            restores: Vec::new(),
+            dropped: Dropped::default(),
             deleted: false,
+            history: Vec::new(),
         });
+        if !manifest.is_null() {
+            self.ns.create(manifest).await;
+        }
     }
 
-    async fn change(&mut self, index: usize, delete: bool) {
-        let Item {
-            recipe,
-            name,
-            origin,
-            ..
-        } = &self.items[index];
-        let kind = self.items[index].kind();
-        // A user waits for an adoption before going on.
-        let ready = match origin {
-            Origin::AdoptedByRequest => self
-                .ns
-                .get("AdoptedResource", name)
-                .await
-                .is_some_and(|it| holds(&it, "ACK.Adopted")),
-            Origin::AdoptedByAnnotation => self
-                .ns
-                .get(kind, name)
-                .await
-                .is_some_and(|it| it["metadata"]["annotations"][ADOPTED] == "true"),
-            _ => true,
-        };
-        if ready && delete {
-            self.ns.delete(kind, name).await;
-            self.items[index].deleted = true;
-        } else if ready {
-            self.edits += 1;
-            let edit = (recipe.edit)(self.edits).0;
-            let spec = if kind == FRONT {
-                json!({"forProvider": edit})
-            } else {
-                edit
-            };
-            self.ns.patch(kind, name, json!({"spec": spec})).await;
-            self.items[index].last_edit = Some(self.edits);
+    /// The object, unless its user is still waiting for the adoption.
+    async fn ready(&self, item: &Item) -> Option<Value> {
+        if awaits_request(self.ns, item).await {
+            return None;
         }
+        let object = self.ns.get(item.kind(), &item.name).await.unwrap();
+        let mut fields = object["spec"].as_object().into_iter().flatten();
+        let is_filled = object["metadata"]["annotations"][ADOPTED] == "true"
+            && fields.any(|(field, _)| field != "name");
+        (item.origin != Origin::AdoptedByAnnotation || is_filled).then_some(object)
+    }
+
+    async fn delete(&mut self, index: usize) {
+        let object = self.ready(&self.items[index]).await;
+        let item = &mut self.items[index];
+        if object.is_some_and(|object| !has_no_record_in_metadata(item, &object)) {
+            self.ns.delete(item.kind(), &item.name).await;
+            item.deleted = true;
+            item.history.push("delete");
+            self.undos.remove(&index);
+        }
+    }
+
+    /// Gives the patch that undoes the edit, if one was made.
+    async fn edit(&mut self, index: usize, refused: bool) -> Option<Value> {
+        let before = self.ready(&self.items[index]).await;
+        let before = before.filter(|_| !self.undos.contains_key(&index))?;
+        let item = &mut self.items[index];
+        self.edits += 1;
+        let mut spec = if refused {
+            (item.recipe.refused)()
+        } else {
+            (item.recipe.edit)(self.edits).0
+        };
+        if item.kind() == FRONT {
+            spec = json!({"forProvider": spec});
+        }
+        let patch = json!({"spec": spec});
+        item.history
+            .push(if refused { "refused edit" } else { "edit" });
+        apply(self.ns, item, &patch, refused).await;
+        Some(inverse(&patch, &before))
+    }
+
+    async fn edit_and_revert(&mut self, index: usize) {
+        let was_refused = self.rng.bool();
+        let step = self.steps + self.rng.choice([0, 1, 4, 12]).unwrap();
+        if let Some(patch) = self.edit(index, was_refused).await {
+            let undo = Undo {
+                step,
+                patch,
+                was_refused,
+            };
+            self.undos.insert(index, undo);
+            self.undo_until(self.steps).await;
+        }
+    }
+
+    async fn undo_until(&mut self, step: u32) {
+        let due = self.undos.extract_if(.., |_, undo| undo.step <= step);
+        for (index, undo) in due.collect::<Vec<_>>() {
+            let item = &mut self.items[index];
+            item.reverts += usize::from(!undo.was_refused);
+            item.history.push(if undo.was_refused {
+                "revert refused"
+            } else {
+                "revert"
+            });
+            apply(self.ns, item, &undo.patch, undo.was_refused).await;
+        }
+    }
+}
+
+/// Whether the AdoptedResource that makes the item's object has yet to succeed.
+async fn awaits_request(ns: &Namespace, item: &Item) -> bool {
+    item.origin == Origin::AdoptedByRequest
+        && !holds(
+            &ns.get("AdoptedResource", &item.name).await.unwrap(),
+            "ACK.Adopted",
+        )
+}
+
+async fn apply(ns: &Namespace, item: &mut Item, patch: &Value, refused: bool) {
+    ns.patch(item.kind(), &item.name, patch.clone()).await;
+    item.edited = true;
+    if !refused {
+        // Such a patch sets one value.
+        let nested = std::iter::successors(Some(patch), |it| it.as_object()?.values().next());
+        item.expected = nested.last().cloned();
+    }
+}
+
+/// The merge patch that undoes `patch`.
+fn inverse(patch: &Value, before: &Value) -> Value {
+    match patch.as_object() {
+        Some(members) if before.is_object() => members
+            .iter()
+            .map(|(key, member)| (key.clone(), inverse(member, &before[key])))
+            .collect(),
+        _ => before.clone(),
     }
 }
