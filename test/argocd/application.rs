@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use crate::account::Estate;
-use crate::world::{brisk, items, metric};
+use crate::world::{assert_no_kube_writes, brisk, items, metric};
 
 const REFRESH: &str = "argocd.argoproj.io/refresh";
 
@@ -164,13 +164,17 @@ impl<'a> App<'a> {
         .await
     }
 
-    /// The same for Healthy, and it must still be so after resyncs, with no further sync.
+    /// The same for Healthy, and it must still be so after resyncs, with no further sync and no
+    /// write by the controller.
     pub async fn settles(&self) -> Value {
         self.reaches("Healthy").await;
         self.resyncs().await;
         let before = self.reaches("Healthy").await;
+        let since = jiff::Timestamp::now();
+        self.controller.proxy().clear_log();
         self.resyncs().await;
         self.refresh().await;
+        assert_no_kube_writes(&self.controller, since);
         let after = self
             .argocd
             .get("Application", self.ns.name())

@@ -165,12 +165,13 @@ async fn finished_jobs_leave_after_the_ttl_and_do_not_come_back() {
     counted(&world, "live", [1, 1, 0, 0, 0]).await;
     assert_eq!(world.writes(), [""; 0]);
 
+    world.controller.kill();
+    let since = jiff::Timestamp::now();
     world.clear_logs();
     world.controller.restart().await;
     world.resyncs(SET, 2).await;
     assert_eq!(job_ids(&world).await, staying);
-    let writes = world.controller.proxy().writes();
-    assert!(writes.iter().all(is_event), "{writes:#?}");
+    assert_no_kube_writes(&world.controller, since);
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use batch_sim::{Options, Simulator, fixtures};
+use jiff::Timestamp;
 use lab::{
     Cluster, Controller, ControllerBuilder, KubeRequest, Namespace, eventually, repository_root,
 };
@@ -108,16 +109,14 @@ impl World {
         .await;
     }
 
-    /// Fails if resyncs of `kind` write anything to AWS or to an object.
+    /// Fails if resyncs of `kind` write anything to AWS or to Kubernetes, Events included.
     pub async fn assert_silent(&self, kind: &str, resyncs: u64) {
         self.resyncs(kind, 1).await;
+        let since = Timestamp::now();
         self.clear_logs();
         self.resyncs(kind, resyncs).await;
         assert_eq!(self.writes(), [""; 0]);
-        let mut writes = self.controller.proxy().writes();
-        // An Event about an earlier change may still be on its way.
-        writes.retain(|write| !is_event(write));
-        assert!(writes.is_empty(), "{writes:#?}");
+        assert_no_kube_writes(&self.controller, since);
     }
 
     /// Every read must be in the read-only policy, and every call in the full one.
@@ -184,6 +183,18 @@ pub fn last_segment(arn: &str) -> &str {
 
 pub fn is_event(request: &KubeRequest) -> bool {
     request.path.contains("/events")
+}
+
+/// Fails if the proxy's log holds a write. Events are sent in the background, so one that was
+/// raised before `since` may still arrive, and does not count.
+#[track_caller]
+pub fn assert_no_kube_writes(controller: &Controller, since: Timestamp) {
+    let mut writes = controller.proxy().writes();
+    writes.retain(|write| {
+        let raised = text_of(&write.body["eventTime"]).parse::<Timestamp>();
+        !raised.is_ok_and(|raised| raised < since)
+    });
+    assert!(writes.is_empty(), "{writes:#?}");
 }
 
 /// The sum of a metric's series whose labels hold `label`.

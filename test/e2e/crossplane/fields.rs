@@ -5,7 +5,7 @@ use lab::eventually;
 use serde_json::{Value, json};
 
 use super::{EXTERNAL_NAME, JOB, Site, cluster, id_of, is_synced, reason, with};
-use crate::world::{Waits, arn, condition, holds, is_event, text_of};
+use crate::world::{Waits, arn, assert_no_kube_writes, condition, holds, text_of};
 
 #[tokio::test]
 async fn every_parameter_reaches_aws() {
@@ -298,13 +298,12 @@ async fn at_rest_nothing_is_written_and_only_unfinished_jobs_are_read_in_batches
     .await;
     site.refused("clock", "moon").await;
     site.0.controller.kill();
+    let since = jiff::Timestamp::now();
     site.clear_logs();
     site.0.controller.restart().await;
     site.looks(JOBS as u64 + 5).await;
     assert_eq!(site.aws.count("DescribeJobs"), 0);
-    let mut writes = site.controller.proxy().writes();
-    writes.retain(|write| !is_event(write));
-    assert!(writes.is_empty(), "{writes:#?}");
+    assert_no_kube_writes(&site.controller, since);
     assert!(
         site.ns
             .get(JOB, &site.name("0"))

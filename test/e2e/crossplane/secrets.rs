@@ -4,7 +4,7 @@ use lab::Namespace;
 use serde_json::{Value, json};
 
 use super::{Site, cluster, with};
-use crate::world::{arn, holds, is_event};
+use crate::world::{arn, assert_no_kube_writes, holds};
 
 async fn contents(namespace: &Namespace, name: &str) -> Value {
     let template = "--output=go-template={{range $key, $value := .data}}{{$key}}={{base64decode $value}} {{end}}";
@@ -73,9 +73,10 @@ async fn both_secrets_carry_the_details_are_repaired_and_go_with_the_job() {
         |request: &lab::KubeRequest| request.path.ends_with("/secrets") && !request.is_write();
     assert!(!site.controller.proxy().requests().iter().any(lists));
     site.looks(1).await;
+    let since = jiff::Timestamp::now();
     site.clear_logs();
     site.looks(2).await;
-    assert!(site.controller.proxy().writes().iter().all(is_event));
+    assert_no_kube_writes(&site.controller, since);
 
     site.remove("job").await;
     app.wait_gone("Secret", "written").await;
