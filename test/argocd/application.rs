@@ -125,6 +125,15 @@ impl<'a> App<'a> {
         self.refresh().await;
     }
 
+    /// Starts a sync of every object, as the Sync button does.
+    pub async fn sync(&self, options: &[&str]) {
+        let sync = json!({"revision": self.source.repo.head().await, "syncOptions": options});
+        let patch = json!({"operation": {"sync": sync}});
+        self.argocd
+            .patch("Application", self.ns.name(), patch)
+            .await;
+    }
+
     async fn refresh(&self) {
         let patch = json!({"metadata": {"annotations": {REFRESH: "normal"}}});
         self.argocd

@@ -16,3 +16,4 @@ mod world;
 mod application;
 mod health;
 mod migration;
+mod replace;
