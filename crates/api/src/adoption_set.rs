@@ -2,13 +2,10 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
+use crate::StringMap;
 use crate::conditions::Condition;
-use crate::crd::{Column, crd, object, schema};
-use crate::selection::JOB_STATUSES;
 use crate::shapes::shapes;
-use crate::{GROUP, Kind, StringMap};
 
 pub const KIND: &str = "AdoptionSet";
 pub const PLURAL: &str = "adoptionsets";
@@ -97,34 +94,4 @@ pub struct Cause {
     pub reason: String,
     /// The cause in full.
     pub message: String,
-}
-
-pub(crate) fn definition() -> Value {
-    let mut spec = schema::<AdoptionSetSpec>();
-    let fields = &mut spec["properties"];
-    fields["kinds"]["items"]["enum"] = json!(Kind::ALL.map(Kind::name));
-    fields["match"]["properties"]["jobStatuses"]["items"]["enum"] = json!(JOB_STATUSES);
-    let mut root = object(
-        "A standing request to make an object for each AWS Batch resource that matches.",
-        &spec,
-        &schema::<AdoptionSetStatus>(),
-    );
-    root["required"] = json!(["spec"]);
-    root["x-kubernetes-validations"] = json!([{
-        "rule": "size(self.metadata.name) <= 63",
-        "message": "the name becomes a label's value, so it can have 63 characters at most",
-    }]);
-    let columns = [
-        Column::number("Matched", ".status.matched"),
-        Column::number("Adopted", ".status.adopted"),
-        Column::number("Pending", ".status.pending"),
-        Column::number("Skipped", ".status.skipped"),
-        Column::number("Failed", ".status.failed"),
-        Column::REASON,
-        Column::AGE,
-        Column::number("Objects", ".status.objects").wide(),
-    ];
-    let mut crd = crd(GROUP, KIND, PLURAL, &root, &columns);
-    crd["spec"]["names"]["categories"] = json!(["awsbatch"]);
-    crd
 }

@@ -5,7 +5,9 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use crate::adopted_resource::{AdoptedResourceSpec, AdoptedResourceStatus};
+use crate::adoption_set::{self, AdoptionSetSpec, AdoptionSetStatus};
 use crate::iam_role_selector::IamRoleSelectorSpec;
+use crate::selection::JOB_STATUSES;
 use crate::status::Status;
 use crate::{GROUP, InvalidSpec, Kind, SHARED_GROUP, VERSION};
 
@@ -233,12 +235,48 @@ pub fn for_kind(kind: Kind) -> Value {
 /// The CRDs that only this controller serves.
 pub fn own() -> Vec<Value> {
     let kinds = Kind::ALL.into_iter().map(for_kind);
-    kinds.chain([crate::adoption_set::definition()]).collect()
+    kinds.chain([adoption_set()]).collect()
 }
 
 /// The CRDs that other ACK controllers serve too.
 pub fn shared() -> Vec<Value> {
     vec![adopted_resource(), iam_role_selector()]
+}
+
+fn adoption_set() -> Value {
+    let mut spec = schema::<AdoptionSetSpec>();
+    let fields = &mut spec["properties"];
+    fields["kinds"]["items"]["enum"] = json!(Kind::ALL.map(Kind::name));
+    fields["match"]["properties"]["jobStatuses"]["items"]["enum"] = json!(JOB_STATUSES);
+    let mut root = object(
+        "A standing request to make an object for each AWS Batch resource that matches.",
+        &spec,
+        &schema::<AdoptionSetStatus>(),
+    );
+    root["required"] = json!(["spec"]);
+    root["x-kubernetes-validations"] = json!([{
+        "rule": "size(self.metadata.name) <= 63",
+        "message": "the name becomes a label's value, so it can have 63 characters at most",
+    }]);
+    let columns = [
+        Column::number("Matched", ".status.matched"),
+        Column::number("Adopted", ".status.adopted"),
+        Column::number("Pending", ".status.pending"),
+        Column::number("Skipped", ".status.skipped"),
+        Column::number("Failed", ".status.failed"),
+        Column::REASON,
+        Column::AGE,
+        Column::number("Objects", ".status.objects").wide(),
+    ];
+    let mut crd = crd(
+        GROUP,
+        adoption_set::KIND,
+        adoption_set::PLURAL,
+        &root,
+        &columns,
+    );
+    crd["spec"]["names"]["categories"] = json!(["awsbatch"]);
+    crd
 }
 
 fn adopted_resource() -> Value {

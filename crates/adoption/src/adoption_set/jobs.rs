@@ -11,8 +11,7 @@ use ack_batch_api::selection::{Filter, is_finished, object_name};
 use ack_batch_aws::{Error, JobLister, JobQuery, JobSummary, Observed, Session};
 use jiff::{SignedDuration, Timestamp};
 
-use super::rules::Horizon;
-use super::scan::Candidate;
+use super::rules::{Candidate, Horizon};
 
 /// How far AWS's clock may be behind ours, or its listings behind its jobs.
 const SLACK: SignedDuration = SignedDuration::from_mins(1);

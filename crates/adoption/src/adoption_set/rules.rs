@@ -28,6 +28,14 @@ pub(super) struct Rules {
     pub dry_run: bool,
 }
 
+/// A resource that matches.
+pub(super) struct Candidate {
+    pub key: String,
+    pub object_name: String,
+    /// The value of its owner tag.
+    pub owner: Option<String>,
+}
+
 /// The time before which a job that has stopped is of no interest. Removing and skipping go by the
 /// same one, so that nothing has to remember what was removed.
 #[derive(Clone, Copy)]

@@ -11,7 +11,7 @@ use ack_batch_runtime::{Key, Object, ObjectWriter, Place, WriteError};
 use futures::{StreamExt, stream};
 
 use super::jobs::{QueueView, ended};
-use super::rules::{Horizon, Rules};
+use super::rules::{Candidate, Horizon, Rules};
 use super::tally::{Fate, Tally};
 use crate::Adopter;
 use crate::find::Found;
@@ -22,14 +22,6 @@ const WRITTEN_AT_ONCE: usize = 8;
 
 /// What a set remembers of each kind's queues, from one scan to the next.
 pub(super) type Views = HashMap<Kind, BTreeMap<String, QueueView>>;
-
-/// A resource that matches.
-pub(super) struct Candidate {
-    pub key: String,
-    pub object_name: String,
-    /// The value of its owner tag.
-    pub owner: Option<String>,
-}
 
 pub(super) struct Scan<'a> {
     pub adopter: &'a Adopter,

@@ -73,14 +73,9 @@ macro_rules! unchanged {
 
 unchanged!(String, bool, i32, i64);
 
-#[allow(clippy::cast_possible_truncation, reason = "AWS keeps 32 bits")]
-pub(crate) fn narrow(number: f64) -> f32 {
-    number as f32
-}
-
 impl ToSdk<f32> for f64 {
     fn to_sdk(self) -> f32 {
-        narrow(self)
+        rules::narrow(self)
     }
 }
 

@@ -153,7 +153,7 @@ pub(super) fn same(
     desired: &Value,
 ) -> bool {
     if let (Some(a), Some(b), "weightFactor") = (observed.as_f64(), desired.as_f64(), field) {
-        return crate::convert::narrow(a).to_bits() == crate::convert::narrow(b).to_bits();
+        return narrow(a).to_bits() == narrow(b).to_bits();
     }
     let (Some(observed), Some(desired)) = (observed.as_str(), desired.as_str()) else {
         return observed == desired;
@@ -177,6 +177,11 @@ pub(super) fn same(
             | "serviceRole" | "instanceRole" => same_resource(observed, desired),
             _ => false,
         }
+}
+
+#[allow(clippy::cast_possible_truncation, reason = "AWS keeps 32 bits")]
+pub(crate) fn narrow(number: f64) -> f32 {
+    number as f32
 }
 
 fn same_resource(a: &str, b: &str) -> bool {

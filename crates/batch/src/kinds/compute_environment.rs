@@ -7,7 +7,7 @@ use aws_sdk_batch::types::{CeState, CeType, ComputeEnvironmentDetail};
 use serde_json::Value;
 
 use super::{
-    before_deletion, environment_jobs, environment_updates, job_listing, job_queue, used_by,
+    before_deletion, environment_jobs, environment_updates, job_listing, queue_listing, used_by,
 };
 use crate::client::{call, pages, steady};
 use crate::convert::{ToSdk, members, non_empty, ours, typed};
@@ -183,7 +183,7 @@ async fn queues_on(aws: &Session, observed: &Observed) -> Result<Vec<String>, Er
             entry["computeEnvironment"].as_str().map(short_name) == Some(&observed.name)
         })
     };
-    job_queue::names_where(aws, uses_it).await
+    queue_listing::names_where(aws, uses_it).await
 }
 
 fn observe(detail: ComputeEnvironmentDetail) -> Option<Observed> {

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use aws_sdk_batch::types::{JobDetail, JobSummary};
 
-use super::job_queue;
+use super::queue_listing;
 use crate::client::{call, pages};
 use crate::{Error, Observed, Session, short_name};
 
@@ -49,7 +49,7 @@ async fn search(aws: &Session, cluster: &str) -> Result<Placements, Error> {
         complete: false,
     };
     let on_machines = |queue: &serde_json::Value| queue.get("computeEnvironmentOrder").is_some();
-    for queue in job_queue::names_where(aws, on_machines).await? {
+    for queue in queue_listing::names_where(aws, on_machines).await? {
         let ids = match placed_jobs(aws, &queue).await {
             Err(error) if error.says_missing() => continue,
             ids => ids?,

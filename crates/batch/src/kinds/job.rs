@@ -7,7 +7,7 @@ use aws_sdk_batch::types::{self as sdk, JobDetail};
 use serde_json::Value;
 
 use super::job_listing::{self, JobLister, JobQuery, JobSummary};
-use super::{job_queue, job_report, job_status};
+use super::{job_report, job_status, queue_listing};
 use crate::client::{call, pages};
 use crate::convert::{ToSdk, members, non_empty, ours, typed};
 use crate::diff::Diff;
@@ -124,7 +124,7 @@ impl JobLister for Jobs {
     }
 
     fn runs_in(&self, queue: &Value) -> bool {
-        !job_queue::is_for_services(queue)
+        !queue_listing::is_for_services(queue)
     }
 
     async fn jobs(

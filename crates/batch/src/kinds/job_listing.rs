@@ -11,7 +11,7 @@ use aws_sdk_batch::types::KeyValuesPair;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::job_queue;
+use super::queue_listing;
 use crate::{Error, Observed, Removal, Session};
 
 /// What a listing says of a job. It has no tags.
@@ -73,12 +73,10 @@ pub trait JobLister: Sync {
     ) -> Result<(Vec<String>, Vec<String>), Error> {
         let (mut queues, mut missing) = (Vec::new(), Vec::new());
         if named.is_empty() {
-            queues = job_queue::names_where(aws, |queue| self.runs_in(queue)).await?;
+            queues = queue_listing::names_where(aws, |queue| self.runs_in(queue)).await?;
             return Ok((queues, missing));
         }
-        let all = crate::resource(Kind::JobQueue)
-            .list(aws, &Filter::default())
-            .await?;
+        let all = queue_listing::describe(aws, None).await?;
         for name in named {
             match all
                 .iter()

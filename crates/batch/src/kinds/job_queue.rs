@@ -1,16 +1,17 @@
 use ack_batch_api::conditions::{Reason, list};
-use ack_batch_api::kinds::job_queue::{JobQueueSpec, JobQueueStatus};
+use ack_batch_api::kinds::job_queue::JobQueueSpec;
 use ack_batch_api::selection::Filter;
 use async_trait::async_trait;
-use aws_sdk_batch::types::{JobQueueDetail, JqState};
+use aws_sdk_batch::types::JqState;
 use serde_json::{Value, json};
 
-use super::{JobLister, Jobs, ServiceJobs, before_deletion, job_listing, quota_share};
-use crate::client::{call, pages, steady};
-use crate::convert::{ToSdk, members, non_empty, ours, typed};
+use super::queue_listing::{describe, is_for_services, may_have_shares, share_names};
+use super::{JobLister, Jobs, ServiceJobs, before_deletion, job_listing};
+use crate::client::call;
+use crate::convert::{ToSdk, non_empty, typed};
 use crate::diff::Diff;
 use crate::update::{FIXED, Rule};
-use crate::{Created, Error, Observed, Phase, Removal, Resource, Session, Update, short_name};
+use crate::{Created, Error, Observed, Removal, Resource, Session, Update};
 
 pub(super) struct JobQueues;
 
@@ -115,8 +116,8 @@ impl Resource for JobQueues {
         observed: &Observed,
         end_jobs: bool,
     ) -> Result<Removal, Error> {
-        if quota_share::may_have_shares(&observed.spec) {
-            let shares = quota_share::names_in(aws, &observed.arn).await?;
+        if may_have_shares(&observed.spec) {
+            let shares = share_names(aws, &observed.arn).await?;
             if !shares.is_empty() {
                 let message = format!(
                     "The queue still has the quota share {}, so it is left as it is. Delete that share.",
@@ -147,62 +148,4 @@ impl Resource for JobQueues {
         )
         .map(drop)
     }
-}
-
-async fn describe(aws: &Session, names: Option<Vec<String>>) -> Result<Vec<Observed>, Error> {
-    let request = aws.batch.describe_job_queues().set_job_queues(names);
-    let found = pages!(aws, "DescribeJobQueues", request, job_queues);
-    Ok(found.into_iter().filter_map(observe).collect())
-}
-
-/// The names of the queues whose spec passes a test.
-pub(super) async fn names_where(
-    aws: &Session,
-    test: impl Fn(&Value) -> bool,
-) -> Result<Vec<String>, Error> {
-    let queues = describe(aws, None).await?.into_iter();
-    Ok(queues
-        .filter(|queue| test(&queue.spec))
-        .map(|queue| queue.name)
-        .collect())
-}
-
-pub(super) fn is_for_services(queue: &Value) -> bool {
-    queue.get("serviceEnvironmentOrder").is_some()
-}
-
-fn observe(detail: JobQueueDetail) -> Option<Observed> {
-    let arn = detail.job_queue_arn?;
-    let name = short_name(&arn).to_owned();
-    let mut spec = JobQueueSpec {
-        name: Some(name.clone()),
-        state: ours(detail.state),
-        priority: detail.priority,
-        scheduling_policy_arn: detail.scheduling_policy_arn,
-        scheduling_policy_ref: None,
-        compute_environment_order: ours(detail.compute_environment_order),
-        service_environment_order: ours(detail.service_environment_order),
-        job_queue_type: ours(detail.job_queue_type),
-        job_state_time_limit_actions: ours(detail.job_state_time_limit_actions),
-        tags: None,
-    };
-    if let Some(entries) = &mut spec.compute_environment_order {
-        entries.sort_by_key(|entry| entry.order);
-    }
-    let status = JobQueueStatus {
-        status: ours(detail.status),
-        status_reason: detail.status_reason.as_deref().map(steady),
-        state: spec.state.clone(),
-        remaining_jobs: None,
-    };
-    Some(Observed {
-        key: name.clone(),
-        arn,
-        name,
-        phase: Phase::of(status.status.as_deref())?,
-        spec: members(spec).into(),
-        tags: ours(detail.tags).unwrap_or_default(),
-        details: members(status),
-        ..Observed::default()
-    })
 }

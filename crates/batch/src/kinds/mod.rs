@@ -10,6 +10,7 @@ mod job_listing;
 mod job_queue;
 mod job_report;
 mod job_status;
+mod queue_listing;
 mod quota_share;
 mod scheduling_policy;
 mod service_environment;

@@ -7,8 +7,9 @@ use async_trait::async_trait;
 use aws_sdk_batch::operation::describe_quota_share::DescribeQuotaShareOutput;
 use serde_json::{Value, json};
 
-use super::{ServiceJobs, before_deletion, job_listing, job_queue, unless_missing};
-use crate::client::{call, pages};
+use super::queue_listing::{may_have_shares, names_where, share_names};
+use super::{ServiceJobs, before_deletion, job_listing, unless_missing};
+use crate::client::call;
 use crate::convert::{ToSdk, members, non_empty, ours, typed};
 use crate::diff::Diff;
 use crate::update::{FIXED, Rule};
@@ -38,8 +39,8 @@ impl Resource for QuotaShares {
 
     async fn list(&self, aws: &Session, filter: &Filter) -> Result<Vec<Observed>, Error> {
         let mut keys = Vec::new();
-        for queue in job_queue::names_where(aws, may_have_shares).await? {
-            let names = names_in(aws, &queue).await?.into_iter();
+        for queue in names_where(aws, may_have_shares).await? {
+            let names = share_names(aws, &queue).await?.into_iter();
             let wanted = names.filter(|name| filter.takes_name(name));
             keys.extend(wanted.map(|name| format!("{queue}/{name}")));
         }
@@ -149,20 +150,6 @@ impl Resource for QuotaShares {
             .quota_share_arn(&observed.arn);
         call!(aws, "DeleteQuotaShare", request).map(drop)
     }
-}
-
-pub(super) fn may_have_shares(queue: &Value) -> bool {
-    job_queue::is_for_services(queue) && queue.get("schedulingPolicyARN").is_some()
-}
-
-/// The names of a queue's shares, in order. A queue that has gone meanwhile has none.
-pub(super) async fn names_in(aws: &Session, queue: &str) -> Result<Vec<String>, Error> {
-    let request = aws.batch.list_quota_shares().job_queue(queue);
-    let listed = async { Ok(pages!(aws, "ListQuotaShares", request, quota_shares)) };
-    let shares = unless_missing(listed.await)?.into_iter().flatten();
-    let mut names: Vec<_> = shares.filter_map(|share| share.quota_share_name).collect();
-    names.sort();
-    Ok(names)
 }
 
 fn observe(detail: DescribeQuotaShareOutput) -> Option<Observed> {

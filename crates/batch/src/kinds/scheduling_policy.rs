@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use aws_sdk_batch::types::SchedulingPolicyDetail;
 use serde_json::{Value, json};
 
-use super::{job_queue, used_by};
+use super::{queue_listing, used_by};
 use crate::client::{call, pages};
 use crate::convert::{ToSdk, members, non_empty, ours, typed};
 use crate::diff::Diff;
@@ -99,7 +99,7 @@ impl Resource for SchedulingPolicies {
         _end_jobs: bool,
     ) -> Result<Removal, Error> {
         let queues =
-            job_queue::names_where(aws, |queue| queue["schedulingPolicyARN"] == *observed.arn);
+            queue_listing::names_where(aws, |queue| queue["schedulingPolicyARN"] == *observed.arn);
         Ok(used_by(queues.await?).unwrap_or(Removal::Delete))
     }
 

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use aws_sdk_batch::types::ServiceEnvironmentDetail;
 use serde_json::{Value, json};
 
-use super::{before_deletion, job_queue, used_by};
+use super::{before_deletion, queue_listing, used_by};
 use crate::client::{call, pages};
 use crate::convert::{ToSdk, members, non_empty, ours, typed};
 use crate::diff::Diff;
@@ -89,7 +89,7 @@ impl Resource for ServiceEnvironments {
                 .filter_map(|entry| entry["serviceEnvironment"].as_str())
                 .any(|named| short_name(named) == observed.name)
         };
-        let step = used_by(job_queue::names_where(aws, uses_it).await?);
+        let step = used_by(queue_listing::names_where(aws, uses_it).await?);
         Ok(step
             .or_else(|| before_deletion(observed))
             .unwrap_or(Removal::Delete))

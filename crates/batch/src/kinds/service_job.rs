@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::job::{TERMINATION_REASON, phase, submitted, termination};
 use super::job_listing::{self, JobLister, JobQuery, JobSummary};
-use super::{job_queue, unless_missing};
+use super::{queue_listing, unless_missing};
 use crate::client::{call, pages};
 use crate::convert::{ToSdk, members, non_empty, ours, time, typed};
 use crate::diff::Diff;
@@ -141,7 +141,7 @@ impl JobLister for ServiceJobs {
     }
 
     fn runs_in(&self, queue: &Value) -> bool {
-        job_queue::is_for_services(queue)
+        queue_listing::is_for_services(queue)
     }
 
     async fn jobs(
