@@ -41,6 +41,29 @@ const TRANSIENT: [&str; 9] = [
     "already exists",
 ];
 
+impl Failure {
+    /// `status` is absent if no reply came. Only then does it matter whether the request was `sent`.
+    fn classify(status: Option<u16>, code: &str, text: &str, sent: bool) -> Self {
+        let text = text.to_lowercase();
+        match status {
+            None if !sent => Self::NotSent,
+            Some(200..300) => Self::Unreadable,
+            Some(429) => Self::Throttled,
+            Some(400..500)
+                if code.starts_with("Throttl") || code.starts_with("TooManyRequests") =>
+            {
+                Self::Throttled
+            }
+            Some(401 | 403) => Self::Denied,
+            Some(400..500) if code.starts_with("AccessDenied") => Self::Denied,
+            Some(408) => Self::Unclear,
+            Some(400..500) if TRANSIENT.iter().any(|words| text.contains(words)) => Self::NotReady,
+            Some(400..500) => Self::Refused,
+            _ => Self::Unclear,
+        }
+    }
+}
+
 impl Error {
     pub(crate) fn refused(operation: &'static str, message: String) -> Self {
         Self {
@@ -61,25 +84,8 @@ impl Error {
         let status = error.raw_response().map(|reply| reply.status().as_u16());
         let code = error.code().unwrap_or_default();
         let said = error.message().map(steady);
-        let text = said.as_deref().unwrap_or_default().to_lowercase();
-        let failure = match status {
-            None if !transmitted || was_not_connected(error) => Failure::NotSent,
-            Some(200..300) => Failure::Unreadable,
-            Some(429) => Failure::Throttled,
-            Some(400..500)
-                if code.starts_with("Throttl") || code.starts_with("TooManyRequests") =>
-            {
-                Failure::Throttled
-            }
-            Some(401 | 403) => Failure::Denied,
-            Some(400..500) if code.starts_with("AccessDenied") => Failure::Denied,
-            Some(408) => Failure::Unclear,
-            Some(400..500) if TRANSIENT.iter().any(|words| text.contains(words)) => {
-                Failure::NotReady
-            }
-            Some(400..500) => Failure::Refused,
-            _ => Failure::Unclear,
-        };
+        let sent = transmitted && !was_not_connected(error);
+        let failure = Failure::classify(status, code, said.as_deref().unwrap_or_default(), sent);
         let message = match (said, status) {
             _ if code == "InvalidSignatureException" => {
                 "the signature was not accepted; check the secret key and the clock".to_owned()
@@ -176,7 +182,89 @@ pub(crate) fn steady(message: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::steady;
+    use super::Failure::{Denied, NotReady, NotSent, Refused, Throttled, Unclear, Unreadable};
+    use super::*;
+
+    fn error(failure: Failure, message: &str) -> Error {
+        Error {
+            failure,
+            operation: "SubmitJob",
+            message: message.to_owned(),
+        }
+    }
+
+    #[test]
+    fn replies_are_classified_by_status_and_code_before_text() {
+        for (status, code, text, failure) in [
+            (200, "", "", Unreadable),
+            (301, "", "", Unclear),
+            (400, "ClientException", "Too big.", Refused),
+            (400, "", "", Refused),
+            (400, "ThrottlingException", "not found", Throttled),
+            (400, "TooManyRequestsException", "", Throttled),
+            (400, "AccessDeniedException", "not found", Denied),
+            (401, "", "", Denied),
+            (403, "InvalidSignatureException", "not found", Denied),
+            (403, "Throttling", "", Throttled),
+            (404, "", "", Refused),
+            (408, "", "not found", Unclear),
+            (409, "ClientException", "Object already exists", NotReady),
+            (429, "", "", Throttled),
+            (500, "ServerException", "does not exist", Unclear),
+            (500, "AccessDeniedException", "", Unclear),
+            (503, "ThrottlingException", "", Unclear),
+        ] {
+            for sent in [true, false] {
+                let actual = Failure::classify(Some(status), code, text, sent);
+                assert_eq!(actual, failure, "{status} {code} {text}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_request_without_a_reply_is_unclear_if_it_was_sent() {
+        assert_eq!(Failure::classify(None, "", "", true), Unclear);
+        assert_eq!(Failure::classify(None, "", "", false), NotSent);
+    }
+
+    #[test]
+    fn only_its_text_tells_refusals_apart() {
+        for (text, failure, says_missing) in [
+            ("JobQueue q does not exist", NotReady, true),
+            ("JobDefinition d:1 Not Found.", NotReady, true),
+            ("Cannot update, resource is being modified", NotReady, false),
+            ("It must be valid before attaching it", NotReady, false),
+            ("JobQueue q is not in VALID state", NotReady, false),
+            ("JobQueue q is not in ENABLED state", NotReady, false),
+            ("JobDefinition d is not in ACTIVE status", NotReady, false),
+            ("found existing JobQueue relationship", NotReady, false),
+            ("Object already exists", NotReady, false),
+            ("Maximum number of tags is 50", Refused, false),
+        ] {
+            let actual = Failure::classify(Some(400), "ClientException", text, true);
+            assert_eq!(actual, failure, "{text}");
+            assert_eq!(error(actual, text).says_missing(), says_missing, "{text}");
+        }
+    }
+
+    #[test]
+    fn what_follows_from_each_failure() {
+        for (failure, had_no_effect, is_transient, says_missing, reason) in [
+            (Denied, true, false, false, Reason::AccessDenied),
+            (Throttled, true, true, false, Reason::Throttled),
+            (Refused, true, false, false, Reason::AWSRefused),
+            (NotReady, true, false, true, Reason::DependencyNotReady),
+            (NotSent, true, true, false, Reason::AWSUnavailable),
+            (Unclear, false, true, false, Reason::AWSUnavailable),
+            (Unreadable, false, false, false, Reason::AWSUnavailable),
+        ] {
+            let error = error(failure, "q does not exist");
+            assert_eq!(error.had_no_effect(), had_no_effect, "{failure:?}");
+            assert_eq!(error.is_transient(), is_transient, "{failure:?}");
+            assert_eq!(error.says_missing(), says_missing, "{failure:?}");
+            assert_eq!(error.note().reason, reason, "{failure:?}");
+        }
+    }
 
     #[test]
     fn messages_lose_what_changes_between_attempts() {
