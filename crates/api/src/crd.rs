@@ -92,7 +92,7 @@ impl Column {
     }
 }
 
-/// A CEL rule on an update. It sits on the whole object, to see fields come and go.
+/// A CEL transition rule. It is on the root, because a rule on a field misses adding or removing it.
 pub(crate) struct Rule {
     allowed: String,
     message: String,

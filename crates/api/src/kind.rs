@@ -47,7 +47,7 @@ impl Kind {
     }
 
     /// Its Argo CD sync wave, which is later than that of anything it can refer to. A job may fail
-    /// or run for days, so nothing waits behind one. These are in people's repositories.
+    /// or run for days, so jobs are last. Exported manifests hold these numbers, so keep them stable.
     pub fn wave(self) -> u8 {
         self.definition().wave
     }

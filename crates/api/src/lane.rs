@@ -1,14 +1,14 @@
-//! The sorts of work that share the controller, so that a glut of one cannot hold up another.
+//! Priority classes of work, so that a backlog in one cannot starve another.
 
 use std::ops::{Index, IndexMut};
 
-/// Each lane has its own line for a reconcile, for a place among the writers, and for the rate limit.
-/// The more pressing sorts first.
+/// Each lane queues separately for reconciles, for write slots and for the rate limit.
+/// The most urgent lane sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lane {
     /// Somebody is waiting: an edit, a deletion, or the reconcile that confirms a write.
     Edit,
-    /// Objects that are new or can go ahead at last, which often come by the thousand.
+    /// Objects that are new or were just unblocked, which often come by the thousand.
     New,
     /// Polls and resyncs.
     Routine,

@@ -40,7 +40,7 @@ pub fn not_a_batch_name(text: &str) -> String {
     )
 }
 
-/// An identifier without the blanks around it, unless it is all blank.
+/// The trimmed text, unless it is empty.
 pub fn given(text: Option<&String>) -> Option<&str> {
     text.map(|text| text.trim()).filter(|text| !text.is_empty())
 }

@@ -150,7 +150,7 @@ fn refer_within(
             }
             for field in FIELDS {
                 let literal = members.get(field.literal).and_then(Value::as_str);
-                // A map of users' own keys, such as tags, has a field of any name.
+                // `has_field` accepts any key in a map such as tags, so `*` rules those maps out.
                 if let Some(name) = literal.and_then(|literal| object(field.target, literal))
                     && kind.has_field(&format!("{path}{}", field.reference))
                     && !kind.has_field(&format!("{path}*"))

@@ -67,7 +67,7 @@ pub fn object_name(kind: Kind, key: &str, name: &str) -> String {
     } else if slug(key) == key {
         key.to_owned()
     } else {
-        // No name that is kept as it is has a dot, so this is none of those.
+        // The dot rules out a collision: no name that is kept unchanged has one.
         format!("{}.{}", slug(key), &names::digest(key)[..10])
     }
 }

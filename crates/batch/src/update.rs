@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use crate::diff::{Change, Diff};
 
-/// What an update costs.
+/// How disruptive an update is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
     #[default]

@@ -84,7 +84,7 @@ pub fn object_name(text: &str) -> Result<String, String> {
         .ok_or_else(advice)
 }
 
-/// It is the first part of the owner tag, so it holds no slash.
+/// The cluster name is the first segment of the owner tag, so it may not contain a slash.
 pub fn cluster_name(text: &str) -> Result<String, String> {
     let legal = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
     if (1..=100).contains(&text.len()) && text.chars().all(legal) {
@@ -94,7 +94,7 @@ pub fn cluster_name(text: &str) -> Result<String, String> {
     }
 }
 
-/// As in ACK, `:8080` is every interface, and `0` is nowhere.
+/// As in ACK, `:8080` binds every interface, and `0` turns the listener off.
 pub fn address(text: &str) -> Result<Maybe<SocketAddr>, String> {
     maybe(if text == "0" { "" } else { text }, |text| {
         let host = if text.starts_with(':') { "0.0.0.0" } else { "" };

@@ -22,7 +22,7 @@ pub fn start(level: Level, for_people: bool) {
         Level::Warn => LevelFilter::WARN,
         Level::Error => LevelFilter::ERROR,
     };
-    // Libraries stay silent at every level: theirs would log keys, requests and replies.
+    // Library logs are off at every level: they would hold keys, requests and replies.
     let subscriber =
         tracing_subscriber::registry().with(Targets::new().with_target("ack_batch", level));
     let layer = tracing_subscriber::fmt::layer()

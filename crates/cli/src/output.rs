@@ -13,7 +13,7 @@ pub fn yaml(value: &Value) -> anyhow::Result<String> {
     Ok(serde_saphyr::to_string(value)?)
 }
 
-/// Writes to standard output. A reader that has had enough, such as `head`, is no error.
+/// Writes to standard output. A broken pipe, as from `head`, is not an error.
 pub fn print(text: &str) -> anyhow::Result<()> {
     match std::io::stdout().lock().write_all(text.as_bytes()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
@@ -21,7 +21,7 @@ pub fn print(text: &str) -> anyhow::Result<()> {
     }
 }
 
-/// Text that cannot steer a terminal.
+/// Text without control characters, so that input cannot inject terminal escapes.
 pub fn plain(text: &str) -> String {
     ack_batch_api::conditions::shorten(text, usize::MAX)
 }

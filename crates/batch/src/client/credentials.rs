@@ -25,7 +25,7 @@ pub(super) async fn caller(sts: &Client) -> Result<(String, String), Error> {
 pub(super) struct AssumedRole {
     sts: Client,
     role: String,
-    /// The last result, and until when it stands. A failure is kept briefly, so that a thousand
+    /// The cached result and its expiry. A failure is kept briefly, so that a thousand
     /// objects with a broken role do not make a thousand calls.
     latest: tokio::sync::Mutex<Option<(Result<Credentials, Error>, SystemTime)>>,
 }

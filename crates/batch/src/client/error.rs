@@ -9,7 +9,7 @@ use aws_sdk_batch::error::{ProvideErrorMetadata, SdkError};
 pub struct Error {
     pub failure: Failure,
     pub operation: &'static str,
-    /// AWS's words, less whatever differs from one attempt to the next.
+    /// AWS's message, without request IDs and session names.
     pub message: String,
 }
 
@@ -19,7 +19,7 @@ pub enum Failure {
     Throttled,
     /// The request itself is wrong.
     Refused,
-    /// Something that the request needs is missing or busy, which may pass.
+    /// Something that the request needs is missing or busy, so a later retry may succeed.
     NotReady,
     NotSent,
     /// The call may or may not have been applied.
@@ -28,7 +28,7 @@ pub enum Failure {
     Unreadable,
 }
 
-/// Batch has one code for every refusal, so only the text tells which of them can pass.
+/// Batch has one code for every refusal, so only the text tells which of them are temporary.
 const TRANSIENT: [&str; 9] = [
     "does not exist",
     "not found",
@@ -161,7 +161,7 @@ fn was_not_connected<E: std::error::Error + 'static>(error: &SdkError<E>) -> boo
     io_errors.any(|error| error.kind() == std::io::ErrorKind::ConnectionRefused)
 }
 
-/// Removes request IDs and session names, so that a condition's message stays still.
+/// Removes request IDs and session names, so that a retry does not rewrite the condition.
 pub(crate) fn steady(message: &str) -> String {
     let message = message.trim_start_matches("Error executing request, Exception : ");
     let marks = [

@@ -6,7 +6,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
 const MOST_SLOWDOWN: f64 = 16.0;
-/// What the gap is multiplied by. At AWS's own limit, these balance where one call in 20 is throttled.
+/// Factors for the gap between calls. At AWS's limit, they balance when one call in 20 is throttled.
 const AFTER_THROTTLING: f64 = 1.5;
 const AFTER_SUCCESS: f64 = 0.98;
 const JITTER: f64 = 0.04;
@@ -24,7 +24,7 @@ fn cost(lane: Lane) -> u64 {
 /// Spaces calls evenly, and more widely after AWS has throttled.
 pub(super) struct Limiter {
     gap: Duration,
-    /// Only the first of each line competes.
+    /// A FIFO queue for each lane. Only its head competes for the next call.
     lines: PerLane<tokio::sync::Mutex<()>>,
     state: Mutex<State>,
     moved: Notify,
@@ -35,11 +35,11 @@ struct State {
     slowdown: f64,
     waiting: PerLane<bool>,
     spent: PerLane<u64>,
-    /// What the last lane to go had spent. An idle lane resumes from here, and so saves nothing up.
+    /// The `spent` of the lane last admitted. An idle lane resumes from here, so it builds up no burst.
     level: u64,
 }
 
-/// The first of a line, until it has gone or given up.
+/// Marks a lane as waiting, until its first caller is admitted or cancelled.
 struct Head<'a> {
     limiter: &'a Limiter,
     lane: Lane,
@@ -102,7 +102,7 @@ impl State {
         self.level = self.spent[lane];
         self.spent[lane] += cost(lane);
         let gap = gap.mul_f64((1.0 + fastrand::f64() * JITTER) * self.slowdown);
-        // Counting from when the call was due keeps the timer's coarseness from adding up.
+        // Count from when the call was due: the timer wakes late, which would lower the rate.
         let now = Instant::now();
         let on_time = now - self.next < Duration::from_millis(2);
         self.next = if on_time { self.next } else { now } + gap;
@@ -191,7 +191,7 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn busy_lanes_share_one_rate_and_none_starves() {
         let limiter = Arc::new(Limiter::new(20));
-        // What a lane used while it was alone is not held against it.
+        // Calls made while the other lanes were idle do not reduce a lane's share.
         time_for(&limiter, Lane::New, 500).await;
         let served = flood(&limiter, &Lane::ALL);
         sleep(Duration::from_secs(15)).await;

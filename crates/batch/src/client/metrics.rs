@@ -59,7 +59,7 @@ impl Metrics {
         self.durations
             .get_or_create(&[id])
             .observe(took.as_secs_f64());
-        // ACK's codes say whose fault it was, and are not HTTP's.
+        // As in ACK, the code is the class of the fault (1 server, 2 client), not an HTTP status.
         let code = match failure {
             None => return,
             Some(Failure::NotSent) => "-1",

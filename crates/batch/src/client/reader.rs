@@ -12,11 +12,11 @@ use tokio::time::Instant;
 use super::{Error, Failure, Session};
 use crate::{Observed, resource};
 
-/// A batch leaves when no key has joined it for this long, or when its first has waited `LINGER`.
+/// A batch is sent when no key was added for this long, or when its first key has waited `LINGER`.
 const QUIET: Duration = Duration::from_millis(5);
 const LINGER: Duration = Duration::from_millis(200);
-/// A part-filled batch waits this long for each key in the one before. So batches grow under
-/// load, and a lone read is not held up.
+/// A batch that is not full waits this long for each key of the previous batch, so batches grow
+/// under load and a single read is not delayed.
 const PAUSE_PER_KEY: Duration = Duration::from_millis(25);
 const LONGEST_PAUSE: Duration = Duration::from_millis(600);
 
@@ -109,7 +109,7 @@ async fn answer(aws: Arc<Session>, kind: Kind, batch: Vec<Waiter>) {
     let mut groups = vec![replies.keys().cloned().collect::<Vec<_>>()];
     while let Some(mut keys) = groups.pop() {
         let mut result = resource(kind).read(&aws, &keys).await;
-        // One key can spoil a whole call, so halve the batch until that key stands alone.
+        // One bad key fails the whole call, so bisect the batch to isolate it.
         let spoiled =
             |error: &Error| matches!(error.failure, Failure::Unreadable | Failure::Refused);
         if keys.len() > 1 && result.as_ref().is_err_and(spoiled) {
@@ -125,7 +125,7 @@ async fn answer(aws: Arc<Session>, kind: Kind, batch: Vec<Waiter>) {
             let waiters = replies.remove(&key).unwrap_or_default();
             let copies = std::iter::repeat_n(own, waiters.len());
             for (reply, copy) in waiters.into_iter().zip(copies) {
-                // A waiter that has gone needs no answer.
+                // The send fails only if the caller was cancelled.
                 drop(reply.send(copy));
             }
         }

@@ -75,7 +75,7 @@ macro_rules! pages {
 pub(crate) use {call, pages};
 
 impl Session {
-    /// What exists under a key, by a call that starts after this does and that others may share.
+    /// Reads a key in a batched call. It never joins a call in flight, whose reply could be stale.
     pub async fn read(self: &Arc<Self>, kind: Kind, key: &str) -> Result<Vec<Observed>, Error> {
         let reader = self.readers.lock().entry(kind).or_default().clone();
         reader.read(self, kind, key).await
@@ -90,7 +90,8 @@ impl Session {
         }
     }
 
-    /// Spares the first status of an adopted job a second call. It is too old to base a write on.
+    /// Saves a second DescribeJobs for an adopted job's first status. It may be stale, so no write to
+    /// AWS may rest on it.
     pub fn recall(&self, arn: &str) -> Option<Observed> {
         let (at, job) = self.recent.lock().remove(arn)?;
         (at.elapsed() < MEMORY).then_some(job)
@@ -180,7 +181,7 @@ impl Session {
     }
 }
 
-/// Whatever STS said, the call to Batch was not made, and the spec is not at fault.
+/// When AssumeRole fails, Batch was not called: the error must not count as unclear or as a refusal.
 fn unusable_role(mut error: Error) -> Error {
     if !matches!(error.failure, Failure::Denied | Failure::Throttled) {
         error.failure = Failure::NotSent;
@@ -188,7 +189,7 @@ fn unusable_role(mut error: Error) -> Error {
     error
 }
 
-/// Watches one call from inside the SDK.
+/// An SDK interceptor that checks the write gate, and records whether the request was sent.
 #[derive(Clone)]
 pub(crate) struct Probe(Arc<Observations>);
 
@@ -209,7 +210,7 @@ impl Intercept for Probe {
         "Probe"
     }
 
-    /// The last moment, after any wait for the rate limit or for credentials.
+    /// Check the gate here: the Lease may be lost while a call waits for the rate limit or credentials.
     fn read_before_transmit(
         &self,
         _: &BeforeTransmitInterceptorContextRef<'_>,

@@ -148,7 +148,7 @@ fn collect_missing(path: &str, whole: &Value, carried: &Value, found: &mut Vec<S
     }
 }
 
-/// The names of a structure's fields, from how an empty one prints. The SDK's structures are
+/// A structure's field names, parsed from its `Debug` output. The SDK's structures are
 /// non-exhaustive, so the compiler cannot say when one has gained a field.
 #[cfg(test)]
 pub(crate) fn sdk_fields(empty: &impl std::fmt::Debug) -> std::collections::BTreeSet<String> {

@@ -82,7 +82,7 @@ pub(super) fn is_set(field: &str, holder: &Map<String, Value>) -> bool {
     }
 }
 
-/// The fields that AWS refuses, or would misread, beside this one.
+/// The group of mutually exclusive fields that this one is in.
 pub(super) fn rivals(field: &str) -> &'static [&'static str] {
     const GROUPS: [&[&str]; 4] = [
         &[
@@ -125,7 +125,7 @@ fn is_default(field: &str, value: &Value) -> bool {
     }
 }
 
-/// Whether a value says no more than its absence would.
+/// Whether a value is empty or AWS's default, and so equal to an absent field.
 pub(crate) fn is_blank(field: &str, value: &Value) -> bool {
     match value {
         Value::Null => true,

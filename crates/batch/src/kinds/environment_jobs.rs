@@ -21,7 +21,7 @@ pub(crate) struct Placements {
 /// The ID of a job that is placed on the environment. AWS does not say which environment has a
 /// job, but its ECS task names the environment's cluster. A pod on EKS has no such trace.
 ///
-/// A search takes several calls for each queue, so those who wait for one share it.
+/// A search takes several calls for each queue, so concurrent callers share one.
 pub(super) async fn one_running_on(
     aws: &Session,
     environment: &Observed,

@@ -56,7 +56,7 @@ impl Resource for JobDefinitions {
     }
 
     async fn list(&self, aws: &Session, filter: &Filter) -> Result<Vec<Observed>, Error> {
-        // A few whole names are quicker to ask for than every page.
+        // A few names without wildcards take fewer calls than listing every definition.
         let whole = filter.names.iter().all(|name| names::is_batch_name(name));
         let asked = if whole && (1..WORTH_A_SCAN).contains(&filter.names.len()) {
             filter

@@ -47,7 +47,7 @@ pub trait JobLister: Sync {
         query: JobQuery<'_>,
     ) -> Result<Vec<JobSummary>, Error>;
 
-    /// The statuses in the order in which a job passes them, so that it cannot outrun a listing.
+    /// The statuses in lifecycle order. A job that advances between two listings shows in the later.
     fn life_cycle(&self) -> Vec<&'static str> {
         let known = JOB_STATUSES
             .into_iter()
@@ -162,7 +162,7 @@ pub(super) async fn drain(
     holder: &str,
     holds: impl Fn(&JobSummary) -> bool,
 ) -> Result<Removal, Error> {
-    // A job that is being retried moves against the order of the lists, and can slip past once.
+    // List twice: a retried job goes back to a status that was already listed, and is missed once.
     for _ in 0..2 {
         let mut ids = BTreeSet::new();
         for status in unfinished_statuses(lister) {

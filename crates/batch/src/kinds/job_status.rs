@@ -20,7 +20,7 @@ struct Container {
     sidecar: bool,
 }
 
-/// The container that speaks for the job: one that failed, or else an essential one. AWS lists
+/// The container that the status reports: one that failed, or else an essential one. AWS lists
 /// containers in no fixed order, so the name settles a tie.
 fn main_container(containers: impl Iterator<Item = Container>) -> Container {
     let rank = |c: &Container| (c.sidecar, c.exit_code.unwrap_or(0) == 0, c.name.clone());

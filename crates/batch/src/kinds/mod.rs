@@ -39,7 +39,7 @@ pub fn resource(kind: Kind) -> &'static dyn Resource {
     }
 }
 
-/// A call about one resource fails for a missing one, where a call about many leaves it out.
+/// Turns "not found" into `None`. AWS fails a call for one missing resource, where a batch omits it.
 fn unless_missing<T>(reply: Result<T, Error>) -> Result<Option<T>, Error> {
     match reply {
         Err(error) if error.says_missing() => Ok(None),
@@ -47,7 +47,7 @@ fn unless_missing<T>(reply: Result<T, Error>) -> Result<Option<T>, Error> {
     }
 }
 
-/// The step before a resource that has a state can be deleted, if there is one.
+/// AWS deletes only a resource that is DISABLED and not in transition. Gives the step to get there.
 fn before_deletion(observed: &Observed) -> Option<Removal> {
     match observed.phase {
         Phase::Deleting => Some(
@@ -65,7 +65,7 @@ fn before_deletion(observed: &Observed) -> Option<Removal> {
     }
 }
 
-/// The wait for the queues that still use a resource, if there are any.
+/// Blocks deletion while any of these queues still uses the resource.
 fn used_by(mut queues: Vec<String>) -> Option<Removal> {
     queues.sort();
     let message = format!(

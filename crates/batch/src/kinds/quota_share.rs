@@ -132,7 +132,7 @@ impl Resource for QuotaShares {
             None if end_jobs => Ok(Removal::Delete),
             None => {
                 let queue = observed.detail("jobQueue").unwrap_or_default();
-                // A summary may lack the share, and then the job could be this one's.
+                // A job whose summary names no share may belong to this one, so it blocks deletion.
                 let is_its_own = |job: &JobSummary| {
                     job.quota_share
                         .as_ref()

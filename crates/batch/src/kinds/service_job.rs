@@ -79,7 +79,7 @@ impl Resource for ServiceJobs {
         Ok(submitted(aws, "service-job", reply.job_id, reply.job_arn))
     }
 
-    /// A priority means nothing once the job has ended, and AWS takes none then.
+    /// AWS refuses to change the priority of a finished job.
     fn never_drifts(&self, observed: &Observed) -> &'static [&'static str] {
         match observed.phase {
             Phase::Finished => &["schedulingPriority"],
@@ -169,7 +169,7 @@ impl JobLister for ServiceJobs {
     }
 }
 
-/// The same for the same request by the same object, so that AWS itself refuses a repeat. Other
+/// An idempotency token from the object's UID and the request, so that AWS runs no duplicate. Other
 /// tags are left out, because `--resource-tags` can change with a restart.
 fn client_token(spec: &Value) -> String {
     let uid = spec["tags"][tags::UID].as_str().unwrap_or_default();
@@ -178,7 +178,7 @@ fn client_token(spec: &Value) -> String {
     format!("{uid}-{}", names::digest(&request.to_string()))
 }
 
-/// A refusal of the token means that an earlier attempt arrived, so the search has to go on.
+/// A refused client token means that an earlier attempt reached AWS, so the job may exist.
 fn repeated(mut error: Error) -> Error {
     let text = error.message.to_lowercase().replace(' ', "");
     let refused = matches!(error.failure, Failure::Refused | Failure::NotReady);

@@ -86,7 +86,7 @@ fn put(path: &Path, value: &Value, force: bool) -> anyhow::Result<()> {
     let text = output::yaml(value)?;
     let write = || -> io::Result<()> {
         fs::create_dir_all(path.parent().unwrap_or(path))?;
-        // Replaces a link, rather than what it points to.
+        // Remove a symlink first, so that the write cannot follow it.
         if force && path.symlink_metadata().is_ok() {
             fs::remove_file(path)?;
         }

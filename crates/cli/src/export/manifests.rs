@@ -42,7 +42,7 @@ impl<'a> Manifests<'a> {
         }
     }
 
-    /// Makes them one at a time, so that a large estate is not held twice.
+    /// Builds the manifests lazily, so that a large estate is not in memory twice.
     pub fn iter(&self) -> impl Iterator<Item = Manifest> + Clone {
         super::each(self.estate).map(|(kind, found)| {
             let name = found.object_name(kind);
@@ -63,7 +63,7 @@ impl<'a> Manifests<'a> {
     fn object(&self, kind: Kind, found: &Observed, name: &str) -> Value {
         let mut spec = found.full_spec();
         diff::sort_unordered(&mut spec);
-        // A job is a record of what ran, whatever becomes of its queue and definition.
+        // A job keeps literal ARNs: it must not depend on queue or definition objects that may go.
         if !kind.runs_once() {
             references::refer(kind, &mut spec, &|target, id| {
                 Some(self.targets.get(&(target, id))?.object_name(target))

@@ -17,7 +17,7 @@ pattern!(
     SECRET_NAME,
     r"(?i)(passw(or)?d|passphrase|[_-]pass|[_-]pwd|secret|token|credentials?|(api|access|private|secret|license|signing|encryption)[_-]?key)$"
 );
-// What says where a secret is, or that there is none.
+// Values that are not secrets themselves: ARNs, paths, variables, booleans and blanks.
 pattern!(POINTER, r"(?i)^(arn:|ref::|\$|/|s3://|(true|false|none)?$)");
 pattern!(
     SECRET_SHAPE,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use walkdir::{DirEntry, WalkDir};
 
-/// For all the input together.
+/// The size limit of all input files together.
 const MOST_MEBIBYTES: u64 = 32;
 
 pub(super) struct Text {

@@ -15,7 +15,7 @@ pub(super) struct Manifest {
     pub kind: Kind,
     pub namespace: String,
     pub name: String,
-    /// Whether the API server adds to the name, so that each `kubectl create` is a new object.
+    /// Whether it uses `generateName`, so that each `kubectl create` is a new object.
     pub generated: bool,
     pub annotations: StringMap,
     pub spec: Value,
@@ -111,7 +111,7 @@ fn invalid(path: impl Into<String>, problem: impl Into<String>) -> InvalidSpec {
     }
 }
 
-/// The kind, if it is ours. What only looks like a slip of the pen is never skipped in silence.
+/// The kind, if it is ours. A likely typo in `apiVersion` or `kind` is an error, and not skipped.
 fn kind_of(object: &Value) -> Result<Option<Kind>, InvalidSpec> {
     let ours = format!("{GROUP}/{VERSION}");
     let version = object["apiVersion"].as_str().unwrap_or_default();

@@ -12,9 +12,9 @@ use serde_saphyr::{Error, MessageFormatter, Spanned, UserMessageFormatter};
 use super::files::Text;
 
 const DEEPEST: usize = 64;
-/// In a file, with its aliases expanded.
+/// The limit on YAML nodes in a file, with its aliases expanded.
 const MOST_NODES: usize = 4_000_000;
-/// What aliases may repeat in one document.
+/// The limit on alias expansion in one document.
 const MOST_REPEATED: usize = 200_000;
 
 pub(super) struct Document {
@@ -63,7 +63,7 @@ pub(super) fn documents(text: &Text) -> anyhow::Result<Vec<Document>> {
     Ok(all)
 }
 
-/// JSON objects one after another, as `jq` prints them, are no YAML until they are cut apart.
+/// JSON objects one after another, as `jq` prints them, are not valid YAML, so they are split first.
 fn parts(text: &str) -> Vec<Cow<'_, str>> {
     if !text.trim_start().starts_with('{') {
         return vec![text.into()];
@@ -105,7 +105,7 @@ fn options() -> serde_saphyr::Options {
             max_events: 2 * MOST_NODES,
             max_documents: MOST_NODES,
             max_merge_keys: MOST_NODES,
-            // One anchor for a whole estate's tags is no attack.
+            // Many aliases of one anchor, such as shared tags, are normal and not a YAML bomb.
             enforce_alias_anchor_ratio: false,
         },
     }
@@ -129,7 +129,7 @@ fn problem(error: &Error) -> String {
                 .to_owned()
         }
         _ => match UserMessageFormatter.format_message(error) {
-            // The scanner meets deep brackets first, and has only words for that.
+            // The scanner's own depth limit is hit first, and has no error variant to match.
             words if words.contains("recursion limit") => too_deep,
             words => words.into_owned(),
         },
@@ -174,7 +174,7 @@ impl<'de> Visitor<'de> for Builder {
 
     scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_str: &str);
 
-    /// kubectl takes 1.0 for 1.
+    /// As in kubectl, a whole float such as 1.0 is read as an integer.
     fn visit_f64<E>(self, value: f64) -> Result<Document, E> {
         let whole = value.to_string().parse::<i64>();
         Ok(document(
