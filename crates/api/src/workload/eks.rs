@@ -113,7 +113,7 @@ shapes! {
     }
 
     EksEmptyDir {
-        /// FieldOwnership for a tmpfs; otherwise the node's disk.
+        /// Memory for a tmpfs; otherwise the node's disk.
         medium: String,
         /// The most that it may hold.
         size_limit: String,
