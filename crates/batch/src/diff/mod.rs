@@ -6,6 +6,8 @@
 mod order;
 mod ownership;
 mod path;
+#[cfg(test)]
+mod properties;
 pub(crate) mod rules;
 #[cfg(test)]
 mod tests;
@@ -46,7 +48,7 @@ pub struct Diff {
     pub changes: Vec<Change>,
 }
 
-/// Compares two specs, but for their own tags.
+/// Compares two specs, except for `spec.tags`, which has its own comparison.
 pub fn compare(observed: &Value, desired: &Value, ownership: &FieldOwnership) -> Diff {
     let mut merge = Merge {
         ownership,
@@ -78,6 +80,23 @@ impl Merge<'_> {
         });
     }
 
+    /// Whether adding or removing this structure would change nothing but ignored paths.
+    fn holds_only_ignored(&self, path: &Path, value: &Value) -> bool {
+        let rest = self.without_ignored(path, value);
+        rest != *value && rules::is_blank(path.last_field(), &rest)
+    }
+
+    fn without_ignored(&self, path: &Path, value: &Value) -> Value {
+        let Value::Object(members) = value else {
+            return value.clone();
+        };
+        let kept = members.iter().filter_map(|(field, member)| {
+            let here = path.field(field);
+            (!self.ownership.ignores(&here)).then(|| (field, self.without_ignored(&here, member)))
+        });
+        kept.collect()
+    }
+
     /// In an `open` structure, what the spec never set carries over.
     fn structure(
         &mut self,
@@ -93,7 +112,9 @@ impl Merge<'_> {
 
         for (field, wanted) in desired {
             let here = path.field(field);
-            if self.ownership.ignores(&here) {
+            let adds_only_ignored =
+                !observed.contains_key(field) && self.holds_only_ignored(&here, wanted);
+            if self.ownership.ignores(&here) || adds_only_ignored {
                 continue;
             }
             let before = self.changes.len();
@@ -111,7 +132,10 @@ impl Merge<'_> {
             .filter(|(field, _)| !desired.contains_key(*field))
         {
             let here = path.field(field);
-            if self.ownership.ignores(&here) || rules::is_blank(field, value) {
+            if self.ownership.ignores(&here)
+                || rules::is_blank(field, value)
+                || self.holds_only_ignored(&here, value)
+            {
                 continue;
             }
             if open && rules::is_free_map(field) {
@@ -246,7 +270,7 @@ fn pair(field: &str, items: Items, observed: &[Value], desired: &[Value]) -> Vec
     assign(&|existing, wanted| {
         !rules::is_dropped(field, wanted) && items.key(existing) == items.key(wanted)
     });
-    // A range that is resized, or a lone container that gains or loses its name, is still itself.
+    // Pair by position a resized node range, or a single container whose name changed.
     if field == "nodeRangeProperties"
         || (field == "containers" && observed.len() == 1 && desired.len() == 1)
     {
