@@ -833,6 +833,11 @@ spec:
               expired:
                 description: Whether the controller has stopped waiting for AWS to show the job.
                 type: boolean
+              filledIn:
+                description: >-
+                  Whether the controller has filled the spec in, so that the user's file lacks
+                  its fields.
+                type: boolean
               image:
                 description: That container's image, after overrides.
                 type: string

@@ -107,8 +107,8 @@ async fn an_older_object_cannot_be_pointed_at_an_adopted_job() {
 async fn an_older_watcher_does_not_take_over_by_dropping_read_only() {
     let (world, other) = two_namespaces(&[]).await;
     let watcher = object("JobQueue", "it", json!({"name": "queue"}));
-    let watches = [(ADOPTION_POLICY, "adopt"), (READ_ONLY, "true")];
-    create_older(&other, annotated(watcher, &watches)).await;
+    let read_only = [(ADOPTION_POLICY, "adopt"), (READ_ONLY, "true")];
+    create_older(&other, annotated(watcher, &read_only)).await;
     other.synced("JobQueue", "it").await;
     let writes = json!({READ_ONLY: null});
     assert_no_takeover((world, other), "JobQueue", &arn("job-queue/queue"), writes).await;

@@ -15,9 +15,9 @@ async fn with_old_crd() -> Cluster {
     cluster
         .install_chart("ack-batch", "ack-system", json!({}))
         .await;
-    let path = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties\
+    let pointer = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties\
                 /containerProperties/properties/resourceRequirements/items/properties/value";
-    let patch = json!([{"op": "remove", "path": path}]).to_string();
+    let patch = json!([{"op": "remove", "path": pointer}]).to_string();
     let crd = format!("jobdefinitions.{GROUP}");
     let args = ["patch", "crd", &crd, "--type=json", "-p", &patch];
     cluster.kubectl(&args).await.succeeded();

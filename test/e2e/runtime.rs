@@ -71,7 +71,7 @@ async fn an_object_is_woken_by_a_kind_that_is_not_ours() {
         eventually("a reconcile", async || {
             (reports.try_recv() == Ok(exists)).then_some(())
         })
-        .await
+        .await;
     };
 
     ns.create(object("JobQueue", "it", Value::Null)).await;

@@ -188,7 +188,7 @@ fn trace(scenario: &Scenario, path: Path<World, Event>) -> String {
             (None, _) if world.broken.is_some() => {}
             (None, _) => {
                 world.come_to_rest(scenario.kind, &mut |who, reconcile| {
-                    log(who, reconcile.describe())
+                    log(who, reconcile.describe());
                 });
                 lines.push(format!("At last: {:?}, {:?}", world.shown, world.aws));
             }

@@ -59,7 +59,7 @@ impl History {
             Edit::Restore => (self.was_restored, self.is_damaged, self.holds) = (true, true, false),
             Edit::Delete => {
                 (self.was_deleted, self.may_leave_resource) =
-                    (true, !new.finalizer && self.was_replaced)
+                    (true, !new.finalizer && self.was_replaced);
             }
             Edit::Retain => self.was_retained = true,
             _ => {}

@@ -274,7 +274,16 @@ impl Adopter {
             && claim.identity.key.is_none()
             && claim.settings.submit_intent.is_none()
             && claim.status.submit_intent.is_none();
-        let same = unsubmitted || claim.identity.key.as_ref() == Some(&resource.key);
+        let bound = claim
+            .status
+            .resource_id
+            .as_ref()
+            .filter(|_| !claim.settings.read_only);
+        let is_namesake = bound
+            .zip(resource.unique_id.as_ref())
+            .is_some_and(|(bound, id)| bound != id);
+        let same =
+            unsubmitted || (claim.identity.key.as_ref() == Some(&resource.key) && !is_namesake);
         if !same || !claim.place.is_same_as(place) {
             return Err(taken(&format!("does not stand for {}", resource.arn)));
         }

@@ -6,6 +6,8 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+#[expect(deprecated, reason = "this is the released name")]
+pub use crate::compat::IDENTITY;
 use crate::conditions::{Note, Reason};
 use crate::{StringMap, names};
 
@@ -27,7 +29,7 @@ pub const RESOURCE_ID: &str = "batch.services.k8s.aws/resource-id";
 
 /// The annotations that say which resource an object stands for. The controller stays their field
 /// manager, so that leaving them out of Git does not remove them.
-pub const IDENTITY: [&str; 7] = [
+pub const IDENTIFYING: [&str; 7] = [
     REGION,
     ADOPTION_FIELDS,
     ADOPTED,

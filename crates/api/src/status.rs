@@ -11,6 +11,7 @@ use crate::conditions::Condition;
 /// What AWS reports, and what the controller has to remember.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
+#[allow(clippy::struct_excessive_bools, reason = "each is a field of the CRD")]
 pub struct Status {
     /// Where the resource is.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -27,6 +28,9 @@ pub struct Status {
     /// Whether the resource was there before this object.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub adopted: bool,
+    /// Whether the controller has filled the spec in, so that the user's file lacks its fields.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub filled_in: bool,
     /// What the last reconcile found: Synced, SyncedWithAdvisory or Pending.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]

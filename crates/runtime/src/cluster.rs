@@ -108,9 +108,13 @@ impl Cluster {
     }
 
     /// The cache of any other kind, which is watched from the first call on. Its CRD may come later.
-    pub fn watch_kind(&self, resource: ApiResource, namespaced: bool) -> Arc<Cache> {
+    pub fn watch_kind(&self, resource: ApiResource, is_namespaced: bool) -> Arc<Cache> {
         let namespaces: Vec<_> = self.scope.watched().collect();
-        let namespaces = if namespaced { &namespaces[..] } else { &[""] };
+        let namespaces = if is_namespaced {
+            &namespaces[..]
+        } else {
+            &[""]
+        };
         self.registry
             .watch(resource, namespaces, &Config::default())
     }

@@ -115,7 +115,7 @@ impl Metadata {
             };
             let editable = (metadata.annotations.keys())
                 .filter_map(|key| key.strip_prefix("f:"))
-                .filter(|key| !annotations::IDENTITY.contains(key))
+                .filter(|key| !annotations::IDENTIFYING.contains(key))
                 .map(|key| key.replace('~', "~0").replace('/', "~1"))
                 .map(|key| format!("/f:metadata/f:annotations/f:{key}"));
             let whole = [

@@ -25,14 +25,14 @@ pub async fn observe_aws(
     match query {
         Query::Resource(key) => seen.found = Some(aws.read(kind, key).await),
         Query::JobsNamed { queue, name, since } => {
-            seen.named = Some(aws.jobs_named(kind, queue, name, *since).await)
+            seen.named = Some(aws.jobs_named(kind, queue, name, *since).await);
         }
         Query::Queue(name) => {
             let stays = |found: Vec<Observed>| found.iter().any(|it| it.phase != Phase::Deleting);
             seen.queue_exists = Some(aws.read(Kind::JobQueue, name).await.map(stays));
         }
         Query::Removal { current, end_jobs } => {
-            seen.removal = Some(resource(kind).removal(aws, current, *end_jobs).await)
+            seen.removal = Some(resource(kind).removal(aws, current, *end_jobs).await);
         }
         Query::Targets | Query::Rivals(_) | Query::Live(_) => return false,
     }

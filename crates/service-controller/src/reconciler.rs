@@ -199,7 +199,7 @@ impl<'a> Reconcile<'a> {
             Action::Observe(query) => {
                 observer(self.observer.as_ref())?
                     .observe(query, &mut self.facts)
-                    .await
+                    .await;
             }
             Action::ReleaseFields => {
                 self.writer.release_fields().await?;
@@ -304,7 +304,7 @@ impl<'a> Reconcile<'a> {
             Err(Failed(Action::Report(problem))) if self.has_written => verdict = problem,
             Err(_) if self.has_written => {}
             Err(Failed(Action::Report(problem))) => {
-                (verdict, decision.record) = (problem, self.record.clone())
+                (verdict, decision.record) = (problem, self.record.clone());
             }
             Err(_) => return SOON,
         }

@@ -4,8 +4,8 @@
 //! from being repeated, or a stranger's resource from being taken, is in both.
 
 use ack_batch_api::annotations::{
-    self, ADOPTED, ADOPTION_FIELDS, JOB_ID, READ_ONLY, REGISTER_INTENT, RESOURCE_ID, SUBMIT_INTENT,
-    Settings, SubmitIntent,
+    self, ADOPTED, ADOPTION_FIELDS, JOB_ID, READ_ONLY, REGION, REGISTER_INTENT, RESOURCE_ID,
+    SUBMIT_INTENT, Settings, SubmitIntent,
 };
 use ack_batch_api::status::{ResourceMetadata, Status, SyncState, UnconfirmedWrite};
 use ack_batch_api::{Identity, Kind, StringMap};
@@ -17,6 +17,10 @@ const REVISION: &str = "spec";
 const DELETION: &str = "deletion";
 
 #[derive(Clone, Debug, Default, PartialEq)]
+#[allow(
+    clippy::struct_excessive_bools,
+    reason = "each is a field of the status"
+)]
 pub struct Record {
     /// The account and region, from the first write or sight of the resource, and then its ARN.
     pub resource: Option<ResourceMetadata>,
@@ -41,6 +45,8 @@ pub struct Record {
     pub expired: bool,
 
     pub owned_fields: Vec<String>,
+    /// The spec came from AWS, so the user's file lacks its fields.
+    pub filled_in: bool,
     /// The values last written of the fields that AWS also moves by itself.
     pub applied_values: StringMap,
     pub unconfirmed: Option<Unconfirmed>,
@@ -114,6 +120,7 @@ impl Record {
             unconfirmed_job_id,
             expired: status.expired,
             owned_fields: status.owned_fields,
+            filled_in: status.filled_in,
             applied_values: status.applied_values,
             unconfirmed: status.unconfirmed_write.map(Unconfirmed::from),
             owned_revisions: status.owned_revisions,
@@ -138,6 +145,7 @@ impl Record {
             writer_of: self.writer_of,
             excluded: self.excluded,
             owned_fields: self.owned_fields,
+            filled_in: self.filled_in,
             unconfirmed_write: self.unconfirmed.map(UnconfirmedWrite::from),
             owned_revisions: self.owned_revisions,
             registering_since: self.registering.map(|it| it.since),
@@ -161,7 +169,13 @@ impl Record {
         // An object that only watches follows whichever resource has the name.
         let pinned = self.adopted && !annotations::is_set(annotations, READ_ONLY);
         let job_id = self.job_id().or(self.unconfirmed_job_id.as_deref());
+        // With `adopted` alone, a restore would take whatever has the name in the default region.
+        let place = self
+            .resource
+            .as_ref()
+            .filter(|_| self.adopted && !annotations.contains_key(ADOPTED));
         let marks = [
+            (REGION, place.map(|place| place.region.as_str())),
             (ADOPTED, self.adopted.then_some("true")),
             (RESOURCE_ID, self.resource_id.as_deref().filter(|_| pinned)),
             (JOB_ID, job_id),

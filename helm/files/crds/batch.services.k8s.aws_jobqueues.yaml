@@ -225,6 +225,11 @@ spec:
               excluded:
                 description: Whether the resource that the object names was found not to be its to manage.
                 type: boolean
+              filledIn:
+                description: >-
+                  Whether the controller has filled the spec in, so that the user's file lacks
+                  its fields.
+                type: boolean
               name:
                 description: The resource's name in AWS.
                 type: string

@@ -236,6 +236,11 @@ spec:
               expired:
                 description: Whether the controller has stopped waiting for AWS to show the job.
                 type: boolean
+              filledIn:
+                description: >-
+                  Whether the controller has filled the spec in, so that the user's file lacks
+                  its fields.
+                type: boolean
               isTerminated:
                 description: Whether somebody terminated the job.
                 type: boolean

@@ -55,7 +55,7 @@ async fn run(seed: u64, kills: u64) -> usize {
         definition_read_lag: Duration::from_millis(500),
         move_desired_vcpus: true,
         enforce_quotas: false,
-        quirks: if seed % 2 == 0 {
+        quirks: if seed.is_multiple_of(2) {
             Quirks::opposite()
         } else {
             Quirks::default()

@@ -189,7 +189,9 @@ fn shuffle(value: &mut Value, field: &str, rng: &mut Rng) {
             .iter_mut()
             .for_each(|(field, member)| shuffle(member, field, rng)),
         Value::Array(list) => {
-            list.iter_mut().for_each(|item| shuffle(item, "", rng));
+            for item in list.iter_mut() {
+                shuffle(item, "", rng);
+            }
             if UNORDERED.contains(&field) {
                 rng.shuffle(list);
             }

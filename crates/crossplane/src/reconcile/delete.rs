@@ -106,7 +106,7 @@ impl Reconcile<'_> {
         let mut desired = self.desired_job(&region);
         match (&id, &intent, &self.native) {
             (Some(id), _, native) => {
-                desired.bind(native.as_ref(), id, self.report.job_arn.as_deref())
+                desired.bind(native.as_ref(), id, self.report.job_arn.as_deref());
             }
             (None, _, Some(native)) => desired.spec = native.object.spec(),
             (None, intent, None) => desired.inherit(intent.as_ref()),

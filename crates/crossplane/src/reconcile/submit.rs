@@ -134,6 +134,7 @@ fn trace(native: &Native, spec: &Value, place: &Place) -> SubmitIntent {
         account: place.account.clone(),
         region: place.region.clone(),
         at: native.object.created,
+        abandoned: native.intent().is_some_and(|intent| intent.abandoned),
         ..SubmitIntent::default()
     })
 }

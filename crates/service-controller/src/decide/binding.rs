@@ -47,6 +47,7 @@ impl<'a> Subject<'a> {
             return Err(Health::Terminal.with(refusal).into());
         }
         self.record_sight(current);
+        self.decision.record.filled_in |= self.facts.filled;
         self.decision.record.adopted =
             self.is_adopted() || !(watches || current.was_made_by(&self.facts.uid));
         if !self.needs_filling(current) {
@@ -121,9 +122,15 @@ impl<'a> Subject<'a> {
         let verdict = if just_written {
             Health::Settling.because(Reason::Creating, "Waiting for AWS to show the resource.")
         } else if self.is_adopted() {
+            // One that is made again has another ID.
+            let restore = if self.record.resource_id.is_some() {
+                ""
+            } else {
+                "restore it in AWS, or "
+            };
             Health::Terminal.because(
                 Reason::NotFound,
-                format!("{absence} An adopted resource is never created again: restore it in AWS, or make a new object."),
+                format!("{absence} An adopted resource is never created again: {restore}make a new object."),
             )
         } else if self.never_creates() {
             Health::Recoverable.because(

@@ -264,6 +264,8 @@ fn submit(subject: &mut Subject, blocked: Option<Verdict>) -> Flow {
         abandoned: false,
         fields: digests(subject),
     });
+    // The object may once have waited in vain for a job to adopt.
+    subject.decision.record.expired = false;
     if first.is_some() {
         // A refusal says nothing of the earlier attempt, so it must not undo the intent.
         subject.decision.record.intent.clone_from(&intent);

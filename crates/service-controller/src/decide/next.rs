@@ -54,13 +54,14 @@ fn restore(facts: &Facts, record: &Record) -> Option<Decision> {
             .is_empty();
     (!is_whole).then(|| {
         let mut decision = Decision::new(record, Action::Store);
-        // The file that asked to be filled in is back. Nobody has removed the fields that it lacks.
+        // A file that never had the filled-in fields is back. Nobody has removed them.
         let fills = facts
             .settings
             .as_ref()
             .map_or(true, |settings| settings.fills_spec(record.adopted));
-        if fills && facts.spec.as_ref().map_or(true, is_bare) {
+        if record.filled_in || (fills && facts.spec.as_ref().map_or(true, is_bare)) {
             decision.record.owned_fields.clear();
+            decision.record.filled_in = false;
         }
         decision
     })

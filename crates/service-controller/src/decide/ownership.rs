@@ -27,7 +27,8 @@ impl<'a> Subject<'a> {
     pub(super) fn is_namesake(&self, current: &Observed) -> bool {
         match (&self.record.resource_id, &current.unique_id) {
             (None, _) => false,
-            (Some(bound), Some(id)) => bound != id,
+            // A read that lags may show the last one that the object itself made.
+            (Some(bound), Some(id)) => bound != id && !current.was_made_by(&self.facts.uid),
             // An INVALID environment can lack its ID, and then only the tag vouches for it.
             (Some(_), None) => !self.is_ours(current),
         }

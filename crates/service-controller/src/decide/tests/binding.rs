@@ -1,5 +1,5 @@
 use ack_batch_api::annotations::{
-    ADOPTED, ADOPTION_POLICY, IGNORE_FIELD_DRIFT, MANAGEMENT_POLICIES, READ_ONLY, Settings,
+    ADOPTED, ADOPTION_POLICY, IGNORE_FIELD_DRIFT, MANAGEMENT_POLICIES, READ_ONLY, REGION, Settings,
 };
 use ack_batch_api::status::Status;
 
@@ -132,6 +132,29 @@ fn a_bare_spec_is_filled_in_after_a_replace_and_is_an_edit_otherwise() {
         case(&[ADOPT, MARKED], &json!(restoring.record.into_status())).word(),
         "Fill"
     );
+}
+
+#[test]
+fn a_replace_removes_only_what_the_file_once_had() {
+    for (filled_in, expected) in [(true, "Synced Synced"), (false, "Update")] {
+        let owned = json!({"adopted": true, "filledIn": filled_in, "ownedFields": ["tags.team"]});
+        let case = |annotations, status: &Value| {
+            Case::new(Kind::JobQueue, &json!({"priority": 1}), annotations, status)
+                .finding(&[queue(&[("team", "a")])])
+        };
+        let restored = case(&[ADOPT], &bound("job-queue/it", owned))
+            .decide()
+            .record;
+        let changes = restored.annotation_changes(Kind::JobQueue, &StringMap::new());
+        assert_eq!(
+            changes.iter().map(|(key, _)| *key).collect::<Vec<_>>(),
+            [REGION, ADOPTED]
+        );
+        assert_eq!(
+            case(&[ADOPT, MARKED], &json!(restored.into_status())).word(),
+            expected
+        );
+    }
 }
 
 #[test]

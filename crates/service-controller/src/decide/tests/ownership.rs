@@ -124,6 +124,7 @@ fn a_namesake_is_another_resource() {
         (pinned, Some("one"), &[], ["Update", "Delete"]),
         (pinned, Some("two"), &[], ["Terminal NotFound", "RemoveFinalizer"]),
         (pinned, Some("two"), &[OWNER], ["Terminal NotFound", "RemoveFinalizer"]),
+        (pinned, Some("two"), MADE, ["Update", "Delete"]),
         (pinned, None, &[], ["Terminal NotFound", "RemoveFinalizer"]),
         (pinned, None, &[OWNER], ["Update", "Delete"]),
         (&[MARKED, (RESOURCE_ID, "one"), (READ_ONLY, "true")], Some("two"), &[], ["Synced Synced", "RemoveFinalizer"]),

@@ -49,13 +49,23 @@ fn the_table_of_first_submissions() {
 }
 
 #[test]
+fn a_new_submission_gets_the_whole_wait() {
+    let once_expired = json!({"expired": true, "syncState": "Synced"});
+    let decision = Case::new(Kind::Job, &spec(), &[], &once_expired).decide();
+    assert_eq!(
+        (&*word(&decision.action), decision.record.expired),
+        ("Create", false)
+    );
+}
+
+#[test]
 fn an_unclear_job_is_submitted_again_only_on_proof() {
     let this_attempt = Wait::Search(AN_HOUR_AGO.parse().unwrap());
     let an_earlier_one = Wait::Search(jiff::Timestamp::MIN);
     let (unknown, throttled) = ("Terminal OutcomeUnknown", Err(error(Failure::Throttled)));
     let long_ago = "2029-12-31T23:00:00Z";
     #[rustfmt::skip]
-    let table = [
+    let table = vec![
         (unclear("", false, &[]).after(this_attempt), Ok(true), "Create"),
         (unclear("", false, &[]), Ok(true), "Settling Submitting"),
         (unclear("", false, &[]).after(an_earlier_one), Ok(true), "Settling Submitting"),
