@@ -167,7 +167,7 @@ spec:
                 description: REPLENISHABLE or NON_REPLENISHABLE.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending."
                 type: string
               totalQuantity:
                 description: The total that AWS reports.

@@ -208,7 +208,7 @@ spec:
                 description: CREATING, UPDATING, VALID, INVALID or DELETING.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending."
                 type: string
               unconfirmedWrite:
                 description: The last write to AWS, until AWS shows its effect.

@@ -77,7 +77,7 @@ impl Reconcile {
             }),
             Action::Store => first_due(&[with_status, with_metadata]).unwrap_or(Request::End),
             Action::Write(_) => {
-                let stores = if plan.decision.undo.is_some() {
+                let stores = if plan.decision.records_first {
                     &[with_status, with_metadata][..]
                 } else {
                     &[with_metadata]
@@ -238,7 +238,7 @@ impl World {
         let (who, old) = (usize::from(reconcile.seen.who), reconcile.object);
         if fails || !self.is_current(reconcile) {
             reconcile.rolls_back =
-                plan.decision.undo.is_some() && old.status != reconcile.seen.object.status;
+                plan.decision.records_first && old.status != reconcile.seen.object.status;
             return reconcile.rolls_back;
         }
         self.write_object(who, new);

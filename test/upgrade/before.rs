@@ -103,11 +103,21 @@ async fn jobs_never_seen(world: &World, recipe: &Recipe) {
     // Its submission has no clear result, and then its queue goes.
     let name = recipe.name("unknown");
     create_queue_of_unknown_job(world, recipe);
-    let fault = fail_create(world, recipe, "unknown", Effect::ServerError);
     let mut manifest = recipe.manifest(world, "unknown").await;
     manifest["spec"]["jobQueue"] = json!(name);
-    ns.create(manifest).await;
-    wait_for_hits(&[fault]).await;
+    if kind == "Job" {
+        // The release takes the empty listing of a deleted queue for proof, so only age gets it there.
+        let intent = json!({
+            "name": name, "queue": name, "uid": "lost", "at": "2020-01-01T00:00:00Z",
+            "account": batch_sim::ACCOUNT, "region": batch_sim::REGION,
+        });
+        let intent = [("batch.services.k8s.aws/submit-intent", &*intent.to_string())];
+        ns.create(annotated(manifest, &intent)).await;
+    } else {
+        let fault = fail_create(world, recipe, "unknown", Effect::ServerError);
+        ns.create(manifest).await;
+        wait_for_hits(&[fault]).await;
+    }
     let disable = json!({"jobQueue": name, "state": "DISABLED"});
     aws.call("UpdateJobQueue", disable).unwrap();
     aws.settle();

@@ -37,6 +37,7 @@ impl Status {
         self.sync_state = Some(match (self.holds(SYNCED), self.holds(ADVISORY)) {
             (true, false) => SyncState::Synced,
             (true, true) => SyncState::SyncedWithAdvisory,
+            (false, _) if because(&[Reason::AWSRefused]) => SyncState::Refused,
             (false, _) => SyncState::Pending,
         });
         self

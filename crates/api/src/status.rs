@@ -31,7 +31,7 @@ pub struct Status {
     /// Whether the controller has filled the spec in, so that the user's file lacks its fields.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub filled_in: bool,
-    /// What the last reconcile found: Synced, SyncedWithAdvisory or Pending.
+    /// What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub sync_state: Option<SyncState>,
@@ -87,9 +87,17 @@ pub struct Status {
 pub enum SyncState {
     Synced,
     SyncedWithAdvisory,
+    /// AWS refused the write itself, and will probably refuse it again.
+    Refused,
     #[default]
     #[serde(other)]
     Pending,
+}
+
+impl SyncState {
+    pub fn is_synced(self) -> bool {
+        matches!(self, Self::Synced | Self::SyncedWithAdvisory)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -129,7 +137,7 @@ impl Status {
 
     /// Whether the status follows AWS, and no write is due, for this generation of the object.
     pub fn is_synced(&self, generation: i64) -> bool {
-        self.sync_state.unwrap_or_default() != SyncState::Pending
+        self.sync_state.is_some_and(SyncState::is_synced)
             && self.observed_generation == Some(generation)
     }
 

@@ -268,7 +268,7 @@ impl<'a> Reconcile<'a> {
 
     async fn write(&mut self, write: &Write, decision: &Decision) -> Result<Decision, Failed> {
         let (kind, record) = (self.facts.kind, &decision.record);
-        if decision.undo.is_some() {
+        if decision.records_first {
             store::both(&mut self.writer, kind, record, Some(&self.record)).await?;
         } else {
             store::metadata(&mut self.writer, kind, record).await?;

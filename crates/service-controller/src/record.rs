@@ -238,7 +238,7 @@ impl Record {
     }
 
     pub fn is_synced(&self, generation: i64) -> bool {
-        self.sync_state != SyncState::Pending && self.observed_generation == Some(generation)
+        self.sync_state.is_synced() && self.observed_generation == Some(generation)
     }
 
     /// Whether a create call was sent, and AWS has not shown the resource since.

@@ -2096,7 +2096,7 @@ spec:
                 description: ACTIVE while the revision can be used.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending."
                 type: string
               unconfirmedWrite:
                 description: The last write to AWS, until AWS shows its effect.

@@ -258,7 +258,7 @@ spec:
                 description: AWS's explanation of the status.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending."
                 type: string
               unconfirmedWrite:
                 description: The last write to AWS, until AWS shows its effect.

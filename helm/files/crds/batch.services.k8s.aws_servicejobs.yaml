@@ -293,7 +293,7 @@ spec:
                 description: A copy of the submit-intent annotation, until the job is known to run this spec.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending."
                 type: string
               unconfirmedJobID:
                 description: A copy of the ID in the annotations, until AWS shows that job.

@@ -92,8 +92,7 @@ pub enum Write {
 }
 
 impl Write {
-    /// The live checks that must pass first. Storing a record is conditional on the object's
-    /// version, so a write that is recorded first needs no other check of the object.
+    /// The live checks that must pass first. A write that is not recorded first needs `Object` too.
     pub fn checks(&self) -> &'static [Check] {
         match self {
             Self::Create { .. } => &[Check::Tenancy, Check::Targets],

@@ -2,6 +2,7 @@
 
 use ack_batch_api::arn::short_name;
 use ack_batch_api::references::links;
+use ack_batch_api::status::SyncState;
 
 use super::action::Action;
 use super::deletion::{DONE, awaiting_creation};
@@ -19,7 +20,12 @@ impl Lifecycle for Named {
             return Err(blocked.into());
         }
         let Some(current) = subject.read()?.first() else {
-            return subject.missing(blocked);
+            let create = subject.missing(blocked)?;
+            // Sending the same refused request at each resync must not cost two writes each time.
+            let (facts, record) = (subject.facts, subject.record);
+            subject.decision.records_first = record.sync_state != SyncState::Refused
+                || record.observed_generation != Some(facts.generation);
+            return Ok(create);
         };
         let drift = self.drift(subject, current);
         subject.bind(current, &drift)?;

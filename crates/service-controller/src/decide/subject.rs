@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use ack_batch_api::annotations::Settings;
-use ack_batch_api::conditions::Note;
+use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::status::{Status, SyncState};
 use ack_batch_aws::{Error, Observed};
 use ack_batch_runtime::Requeue;
@@ -24,8 +24,9 @@ pub struct Decision {
     pub action: Action,
     /// What the object has to remember from now on.
     pub record: Record,
-    /// For a write that must not go unrecorded: the record if it turns out to have had no effect.
-    /// `record` is then stored in status and annotations before the write is sent.
+    /// The record is to be stored in status and annotations before the write is sent.
+    pub records_first: bool,
+    /// If `record` notes an attempt: the record for when that turns out to have had no effect.
     pub undo: Option<Box<Record>>,
     /// The timer to start or keep. Any other is stopped.
     pub wait: Option<Wait>,
@@ -40,6 +41,7 @@ impl Decision {
         Self {
             action,
             record: record.clone(),
+            records_first: false,
             undo: None,
             wait: None,
             dependency: None,
@@ -54,6 +56,7 @@ impl Decision {
         self.record.sync_state = match verdict.health {
             Health::Synced if self.advisories.is_empty() => SyncState::Synced,
             Health::Synced => SyncState::SyncedWithAdvisory,
+            _ if verdict.note.reason == Reason::AWSRefused => SyncState::Refused,
             _ => SyncState::Pending,
         };
         let outcome = verdict::job_outcome(&self.record);
@@ -183,6 +186,7 @@ impl<'a> Subject<'a> {
 
     /// Has the record stored before the write, and gives it to note the attempt in.
     pub fn record_first(&mut self) -> &mut Record {
+        self.decision.records_first = true;
         self.decision.undo = Some(Box::new(self.decision.record.clone()));
         &mut self.decision.record
     }

@@ -117,6 +117,33 @@ fn a_create_call_claims_the_name_first_and_a_refusal_frees_it() {
 }
 
 #[test]
+fn only_the_repeat_of_a_refused_create_call_is_not_recorded_first() {
+    for (kind, state, generation, records_first) in [
+        (Kind::JobQueue, "Refused", 0, false),
+        (Kind::JobQueue, "Refused", -1, true),
+        (Kind::JobQueue, "Pending", 0, true),
+        (Kind::JobDefinition, "Refused", 0, true),
+    ] {
+        let status = json!({"syncState": state, "observedGeneration": generation});
+        let mut case = Case::new(kind, &json!({}), &[], &status);
+        case.facts.seen.confirmed = vec![Check::Tenancy, Check::Targets];
+        assert_eq!(
+            case.decide().records_first,
+            records_first,
+            "{kind} {status}"
+        );
+        assert_eq!(
+            case.word(),
+            if records_first {
+                "Create"
+            } else {
+                "Live(Object)"
+            }
+        );
+    }
+}
+
+#[test]
 fn a_namesake_is_another_resource() {
     let pinned: Pairs = &[MARKED, DELETE, (RESOURCE_ID, "one")];
     #[rustfmt::skip]

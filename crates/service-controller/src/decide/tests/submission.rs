@@ -134,7 +134,7 @@ fn only_the_refusal_of_a_first_attempt_takes_the_intent_back() {
         ),
     ] {
         let before = case.decide();
-        assert!(before.undo.is_some() && before.record.intent.is_some());
+        assert!(before.records_first && before.record.intent.is_some());
         let after = conclude(&case.facts, before, &outcome, case.facts.now);
         assert_eq!(
             (&*word(&after.action), after.record.intent.is_some()),
