@@ -27,7 +27,7 @@ pub struct Reconcile {
     pub seen: Seen,
     /// The object as the reconcile last wrote or read it. Its conditional writes need just this one.
     object: Object,
-    /// The status is to be taken back, because the write that follows it has failed.
+    /// The annotations are to be taken back, because the write that follows it has failed.
     rolls_back: bool,
     /// It has recorded the outcome of its write in the annotations.
     has_annotated: bool,
@@ -43,6 +43,7 @@ enum Request {
     Put(Object),
     /// The same writes, when they record what has happened, and so go on top of any edit.
     LatestMetadata,
+    Rollback,
     LatestStatus(Json),
     Call(Call),
     End,
@@ -59,7 +60,7 @@ impl Reconcile {
             status: plan.record,
             ..object
         };
-        let with_metadata = object.patched(self.seen.kind, object, plan);
+        let with_metadata = object.patched(self.seen.kind, object, &plan.decision.record);
         let first_due = |writes: &[Object]| {
             writes
                 .iter()
@@ -68,7 +69,7 @@ impl Reconcile {
                 .map(Request::Put)
         };
         match &plan.decision.action {
-            _ if self.rolls_back => Request::LatestStatus(plan.loaded),
+            _ if self.rolls_back => Request::Rollback,
             Action::Observe(query) => Request::Read(query),
             Action::Fill(spec) => Request::Put(Object {
                 spec: Json::of(spec),
@@ -78,7 +79,7 @@ impl Reconcile {
             Action::Store => first_due(&[with_status, with_metadata]).unwrap_or(Request::End),
             Action::Write(_) => {
                 let stores = if plan.decision.records_first {
-                    &[with_status, with_metadata][..]
+                    &[with_metadata, with_status][..]
                 } else {
                     &[with_metadata]
                 };
@@ -129,6 +130,7 @@ impl Reconcile {
                 "stores {:?}, with finalizer: {}",
                 new.annotations, new.finalizer
             ),
+            Request::Rollback => "takes the annotations back".to_owned(),
             Request::LatestMetadata => "stores the annotations".to_owned(),
             Request::LatestStatus(status) => format!("ends with the status {status:?}"),
             Request::Call(call) => format!("calls AWS: {call:?}"),
@@ -181,10 +183,28 @@ impl World {
                     // The controller goes on to the status. This ends as a crash would, which is worse.
                     return Some(());
                 };
-                reconcile.object = live.patched(reconcile.seen.kind, reconcile.object, plan);
+                reconcile.object =
+                    live.patched(reconcile.seen.kind, reconcile.object, &plan.decision.record);
                 self.write_object(who, reconcile.object);
                 reconcile.has_annotated = true;
                 true
+            }
+            Request::Rollback => {
+                if let Some(live) = self
+                    .same_but_for_edits(&reconcile)
+                    .filter(|_| fault.is_none())
+                {
+                    let Object { annotations, .. } =
+                        live.patched(reconcile.seen.kind, reconcile.object, &plan.loaded);
+                    self.write_object(
+                        who,
+                        Object {
+                            annotations,
+                            ..live
+                        },
+                    );
+                }
+                false
             }
             Request::LatestStatus(status) => {
                 let live = self
@@ -237,8 +257,7 @@ impl World {
     fn put(&mut self, reconcile: &mut Reconcile, plan: &Plan, new: Object, fails: bool) -> bool {
         let (who, old) = (usize::from(reconcile.seen.who), reconcile.object);
         if fails || !self.is_current(reconcile) {
-            reconcile.rolls_back =
-                plan.decision.records_first && old.status != reconcile.seen.object.status;
+            reconcile.rolls_back = plan.decision.records_first && new.status != old.status;
             return reconcile.rolls_back;
         }
         self.write_object(who, new);

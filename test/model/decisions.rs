@@ -76,7 +76,7 @@ pub struct Plan {
     pub record: Json,
     pub report: Option<(Json, Shown)>,
     /// The record as it was loaded.
-    pub loaded: Json,
+    pub loaded: Record,
     pub call: Option<Call>,
 }
 
@@ -97,14 +97,13 @@ impl Object {
         Timestamp::from_second(self.uid.into()).unwrap()
     }
 
-    /// The object after the patch that would give `base` the plan's annotations and finalizer.
-    pub fn patched(self, kind: Kind, base: Self, plan: &'static Plan) -> Self {
+    /// The object after the patch that would give `base` the record's annotations and finalizer.
+    pub fn patched(self, kind: Kind, base: Self, record: &'static Record) -> Self {
         static ALL: Memo<(Json, Json, usize), Json> = Memo::new();
-        let record = &plan.decision.record;
         let key = (
             self.annotations,
             base.annotations,
-            std::ptr::from_ref(plan).addr(),
+            std::ptr::from_ref(record).addr(),
         );
         let annotations = ALL.get(key, || {
             let changes = record.annotation_changes(kind, &base.annotations.parse());
@@ -166,7 +165,7 @@ impl Seen {
         };
         Plan {
             record: Json::of(decision.record.clone().into_status()),
-            loaded: Json::of(record.into_status()),
+            loaded: record,
             report,
             call,
             decision,

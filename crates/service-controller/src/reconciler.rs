@@ -210,7 +210,9 @@ impl<'a> Reconcile<'a> {
                 self.reload_filled().await;
             }
             Action::Store => {
-                store::both(&mut self.writer, kind, record, None).await?;
+                // The status goes first: the missing metadata is the only sign of a replace.
+                store::status(&mut self.writer, record).await?;
+                store::metadata(&mut self.writer, kind, record).await?;
                 return Ok(Decision::new(record, Action::Requeue(SOON)));
             }
             Action::Write(write) => return self.write(write, decision).await,
@@ -269,7 +271,7 @@ impl<'a> Reconcile<'a> {
     async fn write(&mut self, write: &Write, decision: &Decision) -> Result<Decision, Failed> {
         let (kind, record) = (self.facts.kind, &decision.record);
         if decision.records_first {
-            store::both(&mut self.writer, kind, record, Some(&self.record)).await?;
+            store::attempt(&mut self.writer, kind, record, &self.record).await?;
         } else {
             store::metadata(&mut self.writer, kind, record).await?;
         }

@@ -34,28 +34,40 @@ pub(crate) async fn metadata(
     }
 }
 
-/// Stores the status and then the metadata, each only if the object has not changed.
-///
-/// If the second write fails the first is taken back, or a call that was never sent would have to
-/// be searched for. `before` is then the record to keep.
-pub(crate) async fn both(
+/// Stores the record in the status, beside the conditions that are there, if the object has not changed.
+pub(crate) async fn status(
     writer: &mut ObjectWriter<'_>,
-    kind: Kind,
     record: &Record,
-    before: Option<&Record>,
 ) -> Result<(), WriteError> {
     let stored = writer.object().status().unwrap_or_default();
-    let with_conditions = |record: &Record| Status {
+    let status = Status {
         conditions: stored.conditions.clone(),
         ..record.clone().into_status()
     };
-    let status = with_conditions(record);
-    if status != stored {
-        writer.set_status_strictly(&json!(status)).await?;
+    if status == stored {
+        return Ok(());
     }
-    let result = metadata(writer, kind, record).await;
-    if let (Err(_), Some(before)) = (&result, before) {
-        drop(writer.set_status(&json!(with_conditions(before))).await);
+    writer.set_status_strictly(&json!(status)).await
+}
+
+/// Stores the record of a call that is about to be sent, if the object has not changed.
+///
+/// The status goes last. The API server can miss a finalizer that arrives while it deletes the
+/// object, and that write then fails. The annotations go back to `before` if it does, or a call
+/// that was never sent would have to be searched for.
+pub(crate) async fn attempt(
+    writer: &mut ObjectWriter<'_>,
+    kind: Kind,
+    record: &Record,
+    before: &Record,
+) -> Result<(), WriteError> {
+    metadata(writer, kind, record).await?;
+    let result = status(writer, record).await;
+    if result.is_err() {
+        let undo = &metadata_patch(kind, before, writer.object())["metadata"]["annotations"];
+        if !undo.is_null() {
+            drop(writer.annotate(undo).await);
+        }
     }
     result
 }
