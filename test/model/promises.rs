@@ -114,6 +114,10 @@ impl World {
         if history.adopts && !history.was_edited && !history.was_deleted {
             self.broken = Some(Promise::AdoptionWritesNothing);
         }
+        // It is luck if AWS refuses this, as it does when the queue is gone.
+        if matches!(call, Call::Create { .. }) && history.runs > 0 {
+            self.broken = Some(Promise::AJobRunsOnce);
+        }
         let strips_tag = matches!(
             call,
             Call::Update {
