@@ -167,6 +167,12 @@ impl<'a> ObjectWriter<'a> {
         requests(self.cache, key).patch(key.name(), &patch_params(), &Patch::Merge(patch))
     }
 
+    pub async fn remove_finalizer(&mut self, finalizer: &str) -> Result<(), WriteError> {
+        let mut rest = self.object.finalizers.clone();
+        rest.retain(|name| name != finalizer);
+        self.patch(json!({"metadata": {"finalizers": rest}})).await
+    }
+
     /// Sets or removes annotations that record a fact, whatever else was edited meanwhile.
     pub async fn annotate(&mut self, annotations: &Value) -> Result<(), WriteError> {
         for _ in 0..ATTEMPTS {

@@ -15,13 +15,8 @@ use crate::{
     Targets, target_key,
 };
 
-/// Answers a query that is for AWS, and says whether it was one.
-pub async fn observe_aws(
-    aws: &Arc<Session>,
-    kind: Kind,
-    query: &Query,
-    seen: &mut Observations,
-) -> bool {
+/// Answers a query that is for AWS. Those about the cluster are the caller's to answer.
+pub async fn observe_aws(aws: &Arc<Session>, kind: Kind, query: &Query, seen: &mut Observations) {
     match query {
         Query::Resource(key) => seen.found = Some(aws.read(kind, key).await),
         Query::JobsNamed { queue, name, since } => {
@@ -34,9 +29,8 @@ pub async fn observe_aws(
         Query::Removal { current, end_jobs } => {
             seen.removal = Some(resource(kind).removal(aws, current, *end_jobs).await);
         }
-        Query::Targets | Query::Rivals(_) | Query::Live(_) => return false,
+        Query::Targets | Query::Rivals(_) | Query::Live(_) => {}
     }
-    true
 }
 
 /// An admitted object's claim, and the client that reaches its resource.
@@ -113,12 +107,12 @@ impl Observer<'_> {
             Query::Resource(key) => {
                 match self.just_adopted(facts) {
                     Some(job) => facts.seen.found = Some(Ok(vec![job])),
-                    None => drop(observe_aws(&self.aws, self.kind, query, &mut facts.seen).await),
+                    None => observe_aws(&self.aws, self.kind, query, &mut facts.seen).await,
                 }
                 // It costs no call, and saves most polls a round of deciding.
                 facts.seen.rivals = Some(self.rivals(key));
             }
-            _ => drop(observe_aws(&self.aws, self.kind, query, &mut facts.seen).await),
+            _ => observe_aws(&self.aws, self.kind, query, &mut facts.seen).await,
         }
     }
 

@@ -98,10 +98,33 @@ impl KindReconciler {
         let Some(status) = writer.read_status() else {
             return Requeue::Every(self.shared.options.resync);
         };
-        let mut reconcile = Reconcile::load(self, writer, status, context).await;
+        let (record, facts, observer) = self.load(&writer, status, context.lane()).await;
+        let mut reconcile = Reconcile {
+            reconciler: self,
+            context,
+            writer,
+            observer,
+            facts,
+            record,
+            has_written: false,
+        };
         let requeue = reconcile.run().await;
         reconcile.context.seen = reconcile.writer.seen();
         requeue
+    }
+
+    async fn load(
+        &self,
+        writer: &ObjectWriter<'_>,
+        status: Status,
+        lane: Lane,
+    ) -> (Record, Facts, Option<Observer<'_>>) {
+        let (kind, object) = (self.kind, writer.object());
+        let waited = self.timers.elapsed(object);
+        let record = Record::load(kind, &object.annotations, status);
+        let (mut facts, observer) = observe::facts(&self.shared, kind, object, &record, lane).await;
+        (facts.waited, facts.borrows_fields) = (waited, writer.borrows_fields());
+        (record, facts, observer)
     }
 
     /// Asks for a reconcile when the other object is no longer as it was seen, even if that is now.
@@ -140,30 +163,7 @@ struct Reconcile<'a> {
     has_written: bool,
 }
 
-impl<'a> Reconcile<'a> {
-    async fn load(
-        reconciler: &'a KindReconciler,
-        writer: ObjectWriter<'a>,
-        status: Status,
-        context: &'a mut ReconcileContext,
-    ) -> Self {
-        let (kind, object) = (reconciler.kind, writer.object());
-        let waited = reconciler.timers.elapsed(object);
-        let record = Record::load(kind, &object.annotations, status);
-        let (mut facts, observer) =
-            observe::facts(&reconciler.shared, kind, object, &record, context.lane()).await;
-        (facts.waited, facts.borrows_fields) = (waited, writer.borrows_fields());
-        Self {
-            reconciler,
-            context,
-            writer,
-            observer,
-            facts,
-            record,
-            has_written: false,
-        }
-    }
-
+impl Reconcile<'_> {
     async fn run(&mut self) -> Requeue {
         let mut decision = decide(&self.facts, &self.record);
         loop {
@@ -217,7 +217,7 @@ impl<'a> Reconcile<'a> {
             }
             Action::Write(write) => return self.write(write, decision).await,
             Action::RemoveFinalizer { warning } => {
-                store::remove_finalizer(&mut self.writer, kind).await?;
+                self.writer.remove_finalizer(&kind.finalizer()).await?;
                 if let Some(note) = warning {
                     self.writer
                         .event(EventType::Warning, note.reason.word(), &note.message);
@@ -247,25 +247,13 @@ impl<'a> Reconcile<'a> {
 
     /// Goes on with the new spec, and with what AWS has just shown.
     async fn reload_filled(&mut self) {
-        let (kind, object) = (self.facts.kind, self.writer.object());
-        self.record = Record::load(
-            kind,
-            &object.annotations,
-            object.status().unwrap_or_default(),
-        );
-        let (mut facts, observer) = observe::facts(
-            &self.reconciler.shared,
-            kind,
-            object,
-            &self.record,
-            self.context.lane(),
-        )
-        .await;
+        let status = self.writer.object().status().unwrap_or_default();
+        let lane = self.context.lane();
+        let (record, mut facts, observer) = self.reconciler.load(&self.writer, status, lane).await;
         let seen = std::mem::take(&mut self.facts.seen);
         facts.seen.found = seen.found.or(seen.named);
-        (facts.now, facts.filled, facts.borrows_fields) =
-            (self.facts.now, true, self.writer.borrows_fields());
-        (self.facts, self.observer) = (facts, observer);
+        (facts.now, facts.waited, facts.filled) = (self.facts.now, self.facts.waited, true);
+        (self.record, self.facts, self.observer) = (record, facts, observer);
     }
 
     async fn write(&mut self, write: &Write, decision: &Decision) -> Result<Decision, Failed> {

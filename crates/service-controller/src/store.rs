@@ -95,14 +95,3 @@ pub(crate) async fn fill(
     }
     Ok(())
 }
-
-pub(crate) async fn remove_finalizer(
-    writer: &mut ObjectWriter<'_>,
-    kind: Kind,
-) -> Result<(), WriteError> {
-    let mut finalizers = writer.object().finalizers.clone();
-    finalizers.retain(|finalizer| *finalizer != kind.finalizer());
-    writer
-        .patch(json!({"metadata": {"finalizers": finalizers}}))
-        .await
-}

@@ -6,27 +6,18 @@ use ack_batch_api::Kind;
 use ack_batch_api::annotations::PAUSED;
 use ack_batch_api::crossplane::FINALIZER;
 use ack_batch_runtime::{Key, Object, ReconcileContext, Requeue};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Outcome, Reconcile, SOON, Stop, is_released};
 use crate::native::{self, Native};
 use crate::{Fronts, conditions};
-
-fn without(object: &Object, finalizer: &str) -> Value {
-    let rest: Vec<_> = object
-        .finalizers
-        .iter()
-        .filter(|name| *name != finalizer)
-        .collect();
-    json!({"metadata": {"finalizers": rest}})
-}
 
 impl Fronts {
     async fn release(&self, job: &Arc<Object>, context: &mut ReconcileContext) -> Outcome {
         if native::is_held(job) {
             context.begin_writing().await?;
             self.native_writer(job)
-                .patch(without(job, native::FINALIZER))
+                .remove_finalizer(native::FINALIZER)
                 .await?;
         }
         Ok(())
@@ -125,7 +116,8 @@ impl Reconcile<'_> {
     }
 
     async fn remove_finalizer(&mut self) -> Outcome {
-        self.patch(without(&self.front(), FINALIZER)).await?;
+        self.context.begin_writing().await?;
+        self.writer.remove_finalizer(FINALIZER).await?;
         Err(Stop::Quiet(Requeue::Never))
     }
 }

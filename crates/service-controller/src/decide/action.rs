@@ -92,10 +92,12 @@ pub enum Write {
 }
 
 impl Write {
-    /// The live checks that must pass first. A write that is not recorded first needs `Object` too.
-    pub fn checks(&self) -> &'static [Check] {
+    /// The live checks that must pass first.
+    pub fn checks(&self, records_first: bool) -> &'static [Check] {
         match self {
-            Self::Create { .. } => &[Check::Tenancy, Check::Targets],
+            // Storing the record is conditional on the object's version, which is check enough.
+            Self::Create { .. } if records_first => &[Check::Tenancy, Check::Targets],
+            Self::Create { .. } => &[Check::Tenancy, Check::Targets, Check::Object],
             Self::Revise { .. } | Self::Update { .. } | Self::Release(_) => &[Check::Object],
             Self::Disable(_) | Self::Delete(_) | Self::Deregister(_) => {
                 &[Check::Tenancy, Check::Object]

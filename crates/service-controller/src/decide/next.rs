@@ -5,7 +5,7 @@ use ack_batch_api::annotations::{self, DeletionPolicy, PAUSED, READ_ONLY};
 use ack_batch_api::conditions::Reason;
 use ack_batch_runtime::Requeue;
 
-use super::action::{Action, Check, Query};
+use super::action::{Action, Query};
 use super::binding::is_bare;
 use super::definition::Definition;
 use super::deletion;
@@ -33,9 +33,7 @@ pub fn decide(facts: &Facts, record: &Record) -> Decision {
         decision.record.writer_of = None;
     }
     if let Action::Write(write) = &decision.action {
-        // Storing a record is conditional on the object's version, which is check enough.
-        let own = (!decision.records_first).then_some(&Check::Object);
-        let mut checks = write.checks().iter().chain(own);
+        let mut checks = write.checks(decision.records_first).iter();
         if let Some(check) = checks.find(|check| !facts.seen.confirmed.contains(check)) {
             decision.action = Query::Live(*check).into();
         }
