@@ -37,7 +37,6 @@ impl Status {
         self.sync_state = Some(match (self.holds(SYNCED), self.holds(ADVISORY)) {
             (true, false) => SyncState::Synced,
             (true, true) => SyncState::SyncedWithAdvisory,
-            (false, _) if because(&[Reason::AWSRefused]) => SyncState::Refused,
             (false, _) => SyncState::Pending,
         });
         self
@@ -92,6 +91,11 @@ mod tests {
             ),
             (
                 "Throttled",
+                &[],
+                json!(["Pending", "env", null, null, "u-1"]),
+            ),
+            (
+                "AWSRefused",
                 &[],
                 json!(["Pending", "env", null, null, "u-1"]),
             ),

@@ -87,7 +87,7 @@ pub struct Status {
 pub enum SyncState {
     Synced,
     SyncedWithAdvisory,
-    /// AWS refused the write itself, and will probably refuse it again.
+    /// AWS refused the create call, and will probably refuse it again.
     Refused,
     #[default]
     #[serde(other)]

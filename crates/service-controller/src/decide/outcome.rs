@@ -1,8 +1,8 @@
 //! What the outcome of a write makes of the record, and how the reconcile then ends.
 
 use ack_batch_api::conditions::Reason;
-use ack_batch_aws::Created;
 use ack_batch_aws::diff::{Change, FieldOwnership, owned_fields};
+use ack_batch_aws::{Created, Failure};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -21,7 +21,7 @@ pub fn conclude(
     outcome: &Outcome,
     now: Timestamp,
 ) -> Decision {
-    let Action::Write(write) = std::mem::replace(&mut decision.action, DONE) else {
+    let Action::Write(write) = &decision.action else {
         return decision;
     };
     let record = &mut decision.record;
@@ -36,11 +36,14 @@ pub fn conclude(
         }
         _ => {}
     }
-    let action = record_outcome(facts, record, &write, outcome, now);
+    let action = record_outcome(facts, record, write, outcome, now);
     if outcome.created.is_some() {
         decision.wait = None;
     }
-    decision.action = match (&outcome.error, *write) {
+    let failure = outcome.error.as_ref().map(|error| error.failure);
+    decision.create_refused =
+        matches!(**write, Write::Create { .. }) && failure == Some(Failure::Refused);
+    decision.action = match (&outcome.error, &**write) {
         (Some(error), Write::Release(_)) => release_failed(facts, &mut decision, error),
         (Some(error), _) => error.clone().into(),
         (None, _) => action,

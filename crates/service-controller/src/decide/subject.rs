@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use ack_batch_api::annotations::Settings;
-use ack_batch_api::conditions::{Note, Reason};
+use ack_batch_api::conditions::Note;
 use ack_batch_api::status::{Status, SyncState};
 use ack_batch_aws::{Error, Observed};
 use ack_batch_runtime::Requeue;
@@ -28,6 +28,8 @@ pub struct Decision {
     pub records_first: bool,
     /// If `record` notes an attempt: the record for when that turns out to have had no effect.
     pub undo: Option<Box<Record>>,
+    /// AWS has just refused the create call outright.
+    pub create_refused: bool,
     /// The timer to start or keep. Any other is stopped.
     pub wait: Option<Wait>,
     /// The object whose change is to bring the next reconcile.
@@ -43,6 +45,7 @@ impl Decision {
             record: record.clone(),
             records_first: false,
             undo: None,
+            create_refused: false,
             wait: None,
             dependency: None,
             references: None,
@@ -56,7 +59,7 @@ impl Decision {
         self.record.sync_state = match verdict.health {
             Health::Synced if self.advisories.is_empty() => SyncState::Synced,
             Health::Synced => SyncState::SyncedWithAdvisory,
-            _ if verdict.note.reason == Reason::AWSRefused => SyncState::Refused,
+            _ if self.create_refused => SyncState::Refused,
             _ => SyncState::Pending,
         };
         let outcome = verdict::job_outcome(&self.record);

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::*;
 use crate::{ObjectId, Rival};
+use crate::{Outcome, conclude};
 
 const MARKED: (&str, &str) = (ADOPTED, "true");
 const DELETE: (&str, &str) = (DELETION_POLICY, "delete");
@@ -140,6 +141,30 @@ fn only_the_repeat_of_a_refused_create_call_is_not_recorded_first() {
                 "Live(Object)"
             }
         );
+    }
+}
+
+#[test]
+fn no_other_failure_passes_for_a_refused_create_call() {
+    for (found, failure, expected) in [
+        (Ok(vec![]), Failure::Refused, "Refused"),
+        (Ok(vec![]), Failure::Denied, "Pending"),
+        (Ok(vec![]), Failure::Unclear, "Pending"),
+        (Ok(vec![queue(MADE)]), Failure::Refused, "Pending"),
+        (Err(error(Failure::Refused)), Failure::Refused, "Pending"),
+    ] {
+        let mut case = Case::new(Kind::JobQueue, &json!({"priority": 2}), &[], &json!({}));
+        case.facts.seen.found = Some(found.clone());
+        let outcome = Outcome {
+            error: Some(error(failure)),
+            ..Outcome::default()
+        };
+        let decision = conclude(&case.facts, case.decide(), &outcome, case.facts.now);
+        let Action::Report(verdict) = decision.action.clone() else {
+            panic!("{:?}", decision.action);
+        };
+        let status = json!(decision.into_status(&verdict, 0));
+        assert_eq!(status["syncState"], expected, "{found:?} {failure:?}");
     }
 }
 
