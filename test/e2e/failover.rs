@@ -1,10 +1,10 @@
-//! Two replicas, of which the leader fails while it submits jobs.
+//! Two replicas, of which the leader fails.
 
 use std::time::Duration;
 
 use batch_sim::{Effect, Fault, Simulator};
 use lab::{Cluster, Controller, Namespace, eventually};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::jobs::job;
 use crate::world::*;
@@ -23,8 +23,7 @@ async fn leads(controller: &Controller) -> bool {
 }
 
 impl Pair {
-    /// Returns while the leader has calls in flight, and more jobs to submit.
-    async fn submitting(calls_a_second: u32) -> Self {
+    async fn start(calls_a_second: u32) -> Self {
         let (cluster, aws) = (Cluster::shared(), Simulator::start().await.unwrap());
         let ns = cluster.namespace("pair").await;
         let values = json!({
@@ -46,8 +45,19 @@ impl Pair {
         // Starting waits for /readyz, so a standby is ready too.
         let standby = replica.start().await;
         assert!(!leads(&standby).await);
+        Self {
+            aws,
+            ns,
+            leader,
+            standby,
+        }
+    }
 
-        seed(&aws);
+    /// Returns while the leader has calls in flight, and more jobs to submit.
+    async fn submitting(calls_a_second: u32) -> Self {
+        let pair = Self::start(calls_a_second).await;
+        let (aws, ns) = (&pair.aws, &pair.ns);
+        seed(aws);
         let slow = aws.inject(
             Fault::on("SubmitJob")
                 .after(3)
@@ -57,12 +67,7 @@ impl Pair {
         futures::future::join_all((0..JOBS).map(|number| ns.create(job(&format!("job-{number}")))))
             .await;
         slow.wait_for_hits(2).await;
-        Self {
-            aws,
-            ns,
-            leader,
-            standby,
-        }
+        pair
     }
 
     async fn assert_each_job_ran_once(&self) {
@@ -122,4 +127,30 @@ async fn sigterm_finishes_the_calls_in_flight_and_hands_over() {
     pair.assert_each_job_ran_once().await;
     // No submission was left unclear, so none had to be searched for.
     assert_eq!(pair.aws.count("ListJobs"), 0);
+}
+
+#[tokio::test]
+async fn a_new_leader_waits_until_its_cache_has_every_claim() {
+    const KIND: &str = "SchedulingPolicy";
+    let mut pair = Pair::start(200).await;
+    let (ns, standby) = (&pair.ns, &pair.standby);
+    let proxy = standby.proxy();
+    proxy.delay_watches_of("schedulingpolicies", Duration::from_hours(1));
+    ns.create(object(KIND, "claim", Value::Null)).await;
+    ns.synced(KIND, "claim").await;
+    proxy.clear_log();
+    assert!(pair.leader.terminate().await.success());
+
+    // Its kind's watch is not delayed, so only the wait keeps it from being reconciled.
+    let spec = json!({"totalQuantity": 1});
+    ns.create(object("ConsumableResource", "next", spec)).await;
+    eventually("a second check of the cache", async || {
+        let mut lists = proxy.requests();
+        lists.retain(|it| it.path.ends_with("/schedulingpolicies") && !it.is_watch());
+        (lists.len() >= 2).then_some(())
+    })
+    .await;
+    assert_eq!(pair.aws.count("CreateConsumableResource"), 0);
+    proxy.delay_watches(Duration::ZERO);
+    ns.synced("ConsumableResource", "next").await;
 }

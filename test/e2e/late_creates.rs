@@ -1,4 +1,4 @@
-//! A create call that takes effect late, when nothing on the object records it.
+//! A create call that takes effect late.
 
 use std::time::Duration;
 
@@ -28,6 +28,15 @@ async fn assert_nothing_is_left(world: &World) {
         ["CreateSchedulingPolicy", "DeleteSchedulingPolicy"]
     );
     assert!(world.aws.live_resources().is_empty());
+}
+
+/// The API server can miss a finalizer that arrives while it deletes the object.
+#[tokio::test]
+async fn a_status_write_comes_between_the_finalizer_and_the_call() {
+    let world = creating_for(60).await;
+    let [first, second] = world.controller.proxy().writes().try_into().unwrap();
+    assert_eq!(items(&first.body["metadata"]["finalizers"]).len(), 1);
+    assert!(second.path.ends_with("/late/status"), "{second:?}");
 }
 
 #[tokio::test]

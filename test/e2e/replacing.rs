@@ -114,6 +114,24 @@ async fn the_target_of_a_request_is_filled_in_again() {
 }
 
 #[tokio::test]
+async fn a_file_that_never_had_the_filled_in_fields_does_not_remove_them() {
+    let world = with_disabled_queue().await;
+    let ns = &world.ns;
+    let mut file = annotated(bare_queue(), &[(ADOPTION_POLICY, "adopt")]);
+    ns.create(file.clone()).await;
+    file["spec"]["priority"] = ns.synced("JobQueue", "held").await["spec"]["priority"].take();
+    replace(ns, file).await;
+    without_writes(&world, async {
+        let queue = marked(ns, "JobQueue", "held", &[ADOPTED]).await;
+        let region = &queue["metadata"]["annotations"]["services.k8s.aws/region"];
+        assert_eq!(region, batch_sim::REGION);
+        ns.synced("JobQueue", "held").await;
+        world.resyncs("JobQueue", 3).await;
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_job_replaced_after_a_kill_in_mid_submission_runs_once() {
     let mut world = World::start().await;
     world.seed();

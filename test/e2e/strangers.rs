@@ -93,3 +93,21 @@ async fn another_consumable_resource_is_left_alone() {
     restore(&mut world, CONSUMABLE, "it").await;
     assert_left_alone(world, CONSUMABLE).await;
 }
+
+#[tokio::test]
+async fn a_request_for_the_new_resource_cannot_have_the_old_object() {
+    let mut world = replaced(ENVIRONMENT, false).await;
+    world.controller.restart().await;
+    let mut again = request(ENVIRONMENT, "again", json!({"nameOrID": "it"}));
+    again["spec"]["kubernetes"]["metadata"] = json!({"name": "it"});
+    let ns = &world.ns;
+    ns.create(again).await;
+    let refusal = ns.because(
+        "AdoptedResource",
+        "again",
+        "ACK.Terminal",
+        "TargetNameTaken",
+    );
+    let message = without_writes(&world, refusal).await;
+    assert!(message.contains("does not stand for"), "{message}");
+}

@@ -1,6 +1,6 @@
 //! Jobs whose submission had no clear result.
 
-use batch_sim::{Effect, Fault, Options, fixtures};
+use batch_sim::{Effect, Fault, Options, Simulator, fixtures};
 use serde_json::{Value, json};
 
 use crate::jobs::job;
@@ -16,6 +16,17 @@ fn file(kind: &str) -> Value {
     let mut spec = fixtures::service_job("job", "queue");
     spec.as_object_mut().unwrap().remove("jobName");
     object(kind, "job", spec)
+}
+
+/// Deletes the queue `queue`, and has AWS forget the one job.
+pub fn lose_queue_and_job(aws: &Simulator) {
+    let disable = json!({"jobQueue": "queue", "state": "DISABLED"});
+    aws.call("UpdateJobQueue", disable).unwrap();
+    aws.settle();
+    aws.call("DeleteJobQueue", json!({"jobQueue": "queue"}))
+        .unwrap();
+    aws.settle();
+    aws.expire_job(text_of(&aws.jobs()[0]["jobId"]));
 }
 
 /// A world in which `job` became OutcomeUnknown because its queue was gone. The queue is back and
@@ -38,13 +49,7 @@ async fn given_up(kind: &str) -> World {
     world.ns.create(file(kind)).await;
     hang.wait_for_hit().await;
     world.controller.kill();
-    let disable = json!({"jobQueue": "queue", "state": "DISABLED"});
-    aws.call("UpdateJobQueue", disable).unwrap();
-    aws.settle();
-    aws.call("DeleteJobQueue", json!({"jobQueue": "queue"}))
-        .unwrap();
-    aws.settle();
-    aws.expire_job(text_of(&aws.jobs()[0]["jobId"]));
+    lose_queue_and_job(aws);
     world.clear_logs();
     world.controller.restart().await;
     without_writes(&world, unknown(&world, kind)).await;

@@ -1,10 +1,11 @@
 //! A job runs once, whatever is deleted, lost or restored.
 
-use batch_sim::{Effect, Fault};
+use batch_sim::{Effect, Fault, fixtures};
 use lab::{KubeRequest, eventually};
 use serde_json::{Value, json};
 
 use super::{EXTERNAL_NAME, JOB, Site, id_of, is_synced, reason, with};
+use crate::unclear_jobs::lose_queue_and_job;
 use crate::world::{DELETION_POLICY, condition, holds, text_of};
 
 impl Site {
@@ -121,6 +122,20 @@ async fn a_crash_in_the_middle_of_submitting_is_settled_even_if_the_native_job_i
         assert_eq!(site.writes(), ["SubmitJob"]);
     };
     tokio::join!(crash(false), crash(true));
+}
+
+#[tokio::test]
+async fn an_unknown_outcome_outlasts_the_native_job() {
+    let (mut site, _) = crashed_while_submitting().await;
+    lose_queue_and_job(&site.aws);
+    site.0.controller.restart().await;
+    site.refused("job", "not submitted again").await;
+    // An empty search of the new queue would otherwise prove that the job never ran.
+    site.aws
+        .create("CreateJobQueue", fixtures::queue("queue", "env"));
+    let native = site.delete_native("job", true).await;
+    site.successor("job", &native, "OutcomeUnknown").await;
+    assert_eq!(site.writes(), ["SubmitJob"]);
 }
 
 #[tokio::test]
