@@ -117,9 +117,11 @@ impl Subject<'_> {
         let mut diff = compare(&current.spec, desired, &ownership);
         let mut tags = tags::changes(current, &self.spec, &ownership);
 
+        // A write to an earlier resource of this name is not one that this resource has ignored.
+        let write = self.record.unconfirmed.as_ref();
+        let write = write.filter(|_| !self.has_another_id(current));
         let was_written = |change: &mut Change| {
             let (path, digest) = fingerprint(change);
-            let write = self.record.unconfirmed.as_ref();
             write.is_some_and(|write| write.fields.get(&path) == Some(&digest))
         };
         let mut stuck: Vec<_> = diff.changes.extract_if(.., was_written).collect();

@@ -23,15 +23,19 @@ impl<'a> Subject<'a> {
         }
     }
 
+    pub(super) fn has_another_id(&self, current: &Observed) -> bool {
+        let (bound, id) = (&self.record.resource_id, &current.unique_id);
+        bound.is_some() && id.is_some() && bound != id
+    }
+
     /// Whether this only has the name of the resource that the object is bound to.
     pub(super) fn is_namesake(&self, current: &Observed) -> bool {
-        match (&self.record.resource_id, &current.unique_id) {
-            (None, _) => false,
-            // A read that lags may show the last one that the object itself made.
-            (Some(bound), Some(id)) => bound != id && !current.was_made_by(&self.facts.uid),
+        if current.unique_id.is_none() {
             // An INVALID environment can lack its ID, and then only the tag vouches for it.
-            (Some(_), None) => !self.is_ours(current),
+            return self.record.resource_id.is_some() && !self.is_ours(current);
         }
+        // A read that lags may show the last one that the object itself made.
+        self.has_another_id(current) && !current.was_made_by(&self.facts.uid)
     }
 
     /// Why the object must not write to the resource, if it must not.

@@ -198,3 +198,23 @@ fn a_namesake_is_another_resource() {
         assert_eq!([managing, case.word()], expected, "{id:?} {tags:?}");
     }
 }
+
+#[test]
+fn a_write_to_an_earlier_resource_is_sent_again() {
+    for (id, expected) in [("one", "Settling Updating"), ("two", "Update")] {
+        let found = |id: &str| {
+            [Observed {
+                unique_id: Some(id.to_owned()),
+                ..queue(MADE)
+            }]
+        };
+        let spec = json!({"priority": 2});
+        let mut case = Case::new(Kind::JobQueue, &spec, &[], &json!({})).finding(&found("one"));
+        let accepted = Outcome {
+            updated: true,
+            ..Outcome::default()
+        };
+        case.record = conclude(&case.facts, case.decide(), &accepted, case.facts.now).record;
+        assert_eq!(case.finding(&found(id)).word(), expected, "{id}");
+    }
+}
