@@ -834,9 +834,7 @@ spec:
                 description: Whether the controller has stopped waiting for AWS to show the job.
                 type: boolean
               filledIn:
-                description: >-
-                  Whether the controller has filled the spec in, so that the user's file lacks
-                  its fields.
+                description: Whether the spec may have come from AWS, so that a replace clears no field.
                 type: boolean
               image:
                 description: That container's image, after overrides.

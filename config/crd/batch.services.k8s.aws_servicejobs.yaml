@@ -237,9 +237,7 @@ spec:
                 description: Whether the controller has stopped waiting for AWS to show the job.
                 type: boolean
               filledIn:
-                description: >-
-                  Whether the controller has filled the spec in, so that the user's file lacks
-                  its fields.
+                description: Whether the spec may have come from AWS, so that a replace clears no field.
                 type: boolean
               isTerminated:
                 description: Whether somebody terminated the job.

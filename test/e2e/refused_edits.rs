@@ -78,6 +78,12 @@ async fn a_value_that_aws_has_is_not_owned_through_a_refused_edit() {
 }
 
 #[tokio::test]
+async fn a_value_that_aws_has_is_not_owned_through_a_refused_tag() {
+    let edit = json!({"computeResources": {"ec2KeyPair": "ops"}, "tags": {"new": "refused"}});
+    assert_revert_writes_nothing("ComputeEnvironment", environment(), edit).await;
+}
+
+#[tokio::test]
 async fn a_refused_tag_does_not_own_somebody_elses_key() {
     let edit = json!({"tags": {"team": "refused"}});
     assert_revert_writes_nothing("ComputeEnvironment", environment(), edit).await;

@@ -113,15 +113,12 @@ async fn the_target_of_a_request_is_filled_in_again() {
     assert_filled_in_again(&world, bare_queue()).await;
 }
 
-#[tokio::test]
-async fn a_file_that_never_had_the_filled_in_fields_does_not_remove_them() {
-    let world = with_disabled_queue().await;
+/// Replaces the queue `held` by a file that has gained a field, but never had the others.
+async fn assert_the_rest_is_left_alone(world: &World, mut file: Value) {
     let ns = &world.ns;
-    let mut file = annotated(bare_queue(), &[(ADOPTION_POLICY, "adopt")]);
-    ns.create(file.clone()).await;
     file["spec"]["priority"] = ns.synced("JobQueue", "held").await["spec"]["priority"].take();
     replace(ns, file).await;
-    without_writes(&world, async {
+    without_writes(world, async {
         let queue = marked(ns, "JobQueue", "held", &[ADOPTED]).await;
         let region = &queue["metadata"]["annotations"]["services.k8s.aws/region"];
         assert_eq!(region, batch_sim::REGION);
@@ -129,6 +126,29 @@ async fn a_file_that_never_had_the_filled_in_fields_does_not_remove_them() {
         world.resyncs("JobQueue", 3).await;
     })
     .await;
+}
+
+#[tokio::test]
+async fn a_file_that_never_had_the_filled_in_fields_does_not_remove_them() {
+    for is_restored in [false, true] {
+        let mut world = with_disabled_queue().await;
+        let file = annotated(bare_queue(), &[(ADOPTION_POLICY, "adopt")]);
+        world.ns.create(file.clone()).await;
+        if is_restored {
+            world.ns.synced("JobQueue", "held").await;
+            restore(&mut world, "JobQueue", "held").await;
+            world.controller.restart().await;
+        }
+        assert_the_rest_is_left_alone(&world, file).await;
+    }
+}
+
+#[tokio::test]
+async fn a_file_that_never_had_a_targets_fields_does_not_remove_them() {
+    let world = with_disabled_queue().await;
+    let name = json!({"nameOrID": "held"});
+    world.ns.adopt("JobQueue", "held", name).await;
+    assert_the_rest_is_left_alone(&world, bare_queue()).await;
 }
 
 #[tokio::test]

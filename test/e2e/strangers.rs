@@ -1,4 +1,4 @@
-//! An adopted resource is deleted in AWS, and a stranger makes another of that name.
+//! A resource is deleted in AWS, and a stranger makes another of that name.
 
 use batch_sim::{Simulator, fixtures};
 use serde_json::{Value, json};
@@ -52,15 +52,19 @@ async fn replaced(kind: &str, sees_the_gap: bool) -> World {
     world
 }
 
-async fn assert_left_alone(mut world: World, kind: &str) {
+async fn assert_left_alone(world: World, kind: &str) {
+    assert_left_alone_as("NotFound", world, kind).await;
+}
+
+async fn assert_left_alone_as(reason: &str, mut world: World, kind: &str) {
     world.controller.restart().await;
     let is_told_apart = |object: &Value| {
         let terminal = condition(object, "ACK.Terminal");
-        terminal["reason"] == "NotFound" && text_of(&terminal["message"]).contains("another")
+        terminal["reason"] == reason && text_of(&terminal["message"]).contains("another resource")
     };
     without_writes(&world, async {
         let ns = &world.ns;
-        ns.wait_for(kind, "it", "NotFound", is_told_apart).await;
+        ns.wait_for(kind, "it", reason, is_told_apart).await;
         world.resyncs(kind, 2).await;
         ns.remove(kind, "it").await;
     })
@@ -110,4 +114,50 @@ async fn a_request_for_the_new_resource_cannot_have_the_old_object() {
     );
     let message = without_writes(&world, refusal).await;
     assert!(message.contains("does not stand for"), "{message}");
+}
+
+#[tokio::test]
+async fn a_restored_object_does_not_adopt_the_successor_of_what_it_created() {
+    let mut world = World::start().await;
+    let file = object(CONSUMABLE, "it", json!({"totalQuantity": 16}));
+    let policies = [
+        (ADOPTION_POLICY, "adopt-or-create"),
+        (DELETION_POLICY, "delete"),
+    ];
+    world.ns.create(annotated(file, &policies)).await;
+    world.ns.synced(CONSUMABLE, "it").await;
+    restore(&mut world, CONSUMABLE, "it").await;
+    delete(&world.aws, CONSUMABLE);
+    create(&world.aws, CONSUMABLE, 64);
+    world.clear_logs();
+    assert_left_alone_as("AlreadyExists", world, CONSUMABLE).await;
+}
+
+#[tokio::test]
+async fn a_successor_that_was_taken_on_purpose_is_kept_through_a_restore() {
+    let mut world = replaced(ENVIRONMENT, false).await;
+    let ns = &world.ns;
+    ns.annotate(ENVIRONMENT, "it", READ_ONLY, "true").await;
+    world.controller.restart().await;
+    ns.because(ENVIRONMENT, "it", "ACK.Advisory", "Drifted")
+        .await;
+    restore(&mut world, ENVIRONMENT, "it").await;
+    let ns = &world.ns;
+    ns.annotate(ENVIRONMENT, "it", READ_ONLY, Value::Null).await;
+    world.controller.restart().await;
+    ns.synced(ENVIRONMENT, "it").await;
+}
+
+#[tokio::test]
+async fn an_object_whose_resource_cannot_return_does_not_hold_its_name() {
+    let world = World::start().await;
+    let (aws, ns) = (&world.aws, &world.ns);
+    let arn = create(aws, CONSUMABLE, 16);
+    ns.adopt(CONSUMABLE, "it", json!({"arn": arn})).await;
+    delete(aws, CONSUMABLE);
+    ns.because(CONSUMABLE, "it", "ACK.Terminal", "NotFound")
+        .await;
+    let spec = json!({"name": "it", "totalQuantity": 1});
+    ns.create(object(CONSUMABLE, "next", spec)).await;
+    ns.synced(CONSUMABLE, "next").await;
 }

@@ -291,6 +291,9 @@ impl World {
                     !seen.kind.runs_once() || job_id(it.number) == *key
                 }));
                 seen.other = Some(other);
+                if aws.is_some_and(|aws| aws.all().next().is_none()) {
+                    self.history[usize::from(seen.who)].note_gap();
+                }
             }
             Query::JobsNamed { .. } => seen.named = Some(only(&|job| !job.unlisted)),
             Query::Queue(_) => seen.queue_exists = Some(aws.map(|aws| !aws.queue_is_gone)),

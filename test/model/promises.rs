@@ -23,6 +23,8 @@ pub enum Promise {
 pub struct History {
     /// Its file asks for a resource that exists.
     pub adopts: bool,
+    /// Its file says `adopt-or-create`.
+    pub may_adopt: bool,
     was_edited: bool,
     pub was_deleted: bool,
     was_replaced: bool,
@@ -46,16 +48,25 @@ pub struct History {
 impl History {
     pub fn of(file: Object) -> Self {
         let has = |key| file.annotations.0.get(key).is_some();
+        let policy = &file.annotations.0[ADOPTION_POLICY];
         Self {
-            adopts: has(ADOPTED) || has(ADOPTION_POLICY) || has(JOB_ID),
+            adopts: has(ADOPTED) || policy == "adopt" || has(JOB_ID),
+            may_adopt: policy == "adopt-or-create",
             ..Self::default()
         }
+    }
+
+    /// An object that has seen its resource gone would create it again, so it may adopt the next too.
+    pub fn note_gap(&mut self) {
+        self.bound_to.take_if(|_| self.may_adopt);
     }
 
     pub fn note(&mut self, edit: Edit, new: Object) {
         match edit {
             Edit::Change | Edit::ChangeBadly | Edit::Revert => self.was_edited = true,
-            Edit::Replace => (self.was_replaced, self.is_damaged) = (true, true),
+            Edit::Replace | Edit::ReplaceWithMore => {
+                (self.was_replaced, self.is_damaged) = (true, true)
+            }
             Edit::Restore => (self.was_restored, self.is_damaged, self.holds) = (true, true, false),
             Edit::Delete => {
                 (self.was_deleted, self.may_leave_resource) =
@@ -129,7 +140,7 @@ impl World {
             self.broken = Some(Promise::NothingIsDestroyedByAccident);
         }
         for resource in self.aws.all().filter(|resource| call.touches(resource)) {
-            let has_adopted = history.adopts
+            let has_adopted = (history.adopts || history.may_adopt)
                 && history
                     .bound_to
                     .is_none_or(|number| number == resource.number);
@@ -162,7 +173,8 @@ impl World {
         let reply = self.aws.apply(kind, call, who, uid);
         if let (Call::Create { value }, Reply::Done(number)) = (call, reply) {
             let history = &mut self.history[usize::from(who)];
-            history.bound_to = Some(number);
+            // Only a read gives the ID that tells it from one to adopt.
+            history.bound_to = Some(number).filter(|_| !history.may_adopt);
             history.runs += u8::from(kind.runs_once());
             // A revision that repeats the one before is the same fault in a definition.
             let repeats = kind.has_revisions() && newest.is_some_and(|it| it.value == value);
@@ -246,7 +258,7 @@ impl World {
                     actual.is_some() || other.is_some_and(|it| it.reason == "NotFound")
                 }
                 "OutcomeUnknown" => history.may_be_unknown,
-                "NotFound" => history.adopts || history.was_restored,
+                "NotFound" => history.adopts || history.may_adopt || history.was_restored,
                 "AWSRefused" => {
                     wanted == Some(aws::REFUSED)
                         || object.spec.0["tags"]["team"] == "refused"

@@ -10,8 +10,8 @@ use crate::aws::{self, NAME, REFUSED, Resource};
 use crate::decisions::Object;
 use crate::memo::Json;
 use crate::world::Edit::{
-    self, Change, ChangeBadly, Create, Delete, EndReadOnly, Replace, Restore, Retain,
-    RetainNamespace, Revert,
+    self, Change, ChangeBadly, Create, Delete, EndReadOnly, Replace, ReplaceWithMore, Restore,
+    Retain, RetainNamespace, Revert,
 };
 use crate::world::Incident::{
     self, DaysPass, JobEnds, QueueIsDeleted, QueueIsMadeAgain, ResourceIsDeleted, StrangerCreates,
@@ -127,12 +127,29 @@ pub fn revising_a_definition() -> Scenario {
     )
 }
 
+pub fn creating_what_it_may_adopt() -> Scenario {
+    let annotations = json!({ADOPTION_POLICY: "adopt-or-create", DELETION_POLICY: "delete"});
+    Scenario {
+        existing: None,
+        edits: [&[Replace, Restore, Delete], &[]],
+        ..adopting(ENVIRONMENT, annotations, aws::spec(ENVIRONMENT, 1))
+    }
+}
+
 pub fn filling_in_a_spec() -> Scenario {
     adopting(
         ENVIRONMENT,
         json!({ADOPTION_POLICY: "adopt", DELETION_POLICY: "delete"}),
         json!({"name": NAME}),
     )
+}
+
+pub fn replacing_a_filled_in_spec() -> Scenario {
+    Scenario {
+        edits: [&[Replace, ReplaceWithMore, Restore], &[]],
+        incidents: &[],
+        ..filling_in_a_spec()
+    }
 }
 
 pub fn adopting_with_a_spec() -> Scenario {

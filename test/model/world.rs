@@ -47,6 +47,8 @@ pub enum Edit {
     Revert,
     /// `kubectl replace` with the user's file.
     Replace,
+    /// The same, where a file that held only the name has gained a field.
+    ReplaceWithMore,
     /// From a backup of this moment, without status and UID.
     Restore,
     Delete,
@@ -146,6 +148,8 @@ impl World {
             Incident::StrangerCreates
                 if self.lagging_aws.is_some()
                     || self.reconcile.is_some_and(|it| it.has_read_aws()) => {}
+            // Excluded: a resource to adopt appears while the object's own create call is under way.
+            Incident::StrangerCreates if self.late_call.is_some() && self.history[0].may_adopt => {}
             Incident::StrangerCreates => {
                 self.aws.keep(|_| kind.has_revisions());
                 self.aws.add(Resource {
@@ -235,7 +239,7 @@ fn edited(kind: Kind, old: Object, file: Object, edit: Edit, history: &History) 
         Edit::Revert => with_spec(old.spec.with(field, Json::of(value.map(|_| 1)?))),
         Edit::EndReadOnly => Some(annotated(READ_ONLY, null)),
         // Excluded: both records lost at once, and a deletion while the finalizer is missing.
-        Edit::Replace | Edit::Restore if history.is_damaged => None,
+        Edit::Replace | Edit::ReplaceWithMore | Edit::Restore if history.is_damaged => None,
         Edit::Replace => {
             let is_bare = aws::value_in(kind, file.spec.0).is_none();
             let retains = old.annotations.0.get(DELETION_POLICY);
@@ -244,6 +248,14 @@ fn edited(kind: Kind, old: Object, file: Object, edit: Edit, history: &History) 
             Some(Object {
                 finalizer: false,
                 annotations,
+                ..new
+            })
+        }
+        Edit::ReplaceWithMore => {
+            let new = edited(kind, old, file, Edit::Replace, history)?;
+            Some(Object {
+                spec: Json::of(aws::spec(kind, 1)),
+                generation: old.generation + 1,
                 ..new
             })
         }

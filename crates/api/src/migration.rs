@@ -30,6 +30,8 @@ impl Status {
         if !self.excluded && !annotations::is_set(annotations, READ_ONLY) {
             self.writer_of = Identity::recorded(kind, &self).and_then(|identity| identity.key);
         }
+        // Nothing tells whether an adopted spec was filled in, and assuming so clears no field.
+        self.filled_in = self.adopted;
         self.resource_id = self
             .resource_id
             .take()
@@ -73,6 +75,18 @@ mod tests {
         json!(
             ["syncState", "writerOf", "excluded", "expired", "resourceID"].map(|field| &all[field])
         )
+    }
+
+    #[test]
+    fn an_adopted_spec_counts_as_filled_in() {
+        for adopted in [false, true] {
+            let old = Status {
+                adopted,
+                ..Status::default()
+            };
+            let new = old.migrated(Kind::JobQueue, &StringMap::new());
+            assert_eq!(new.filled_in, adopted);
+        }
     }
 
     #[test]

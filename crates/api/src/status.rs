@@ -28,7 +28,7 @@ pub struct Status {
     /// Whether the resource was there before this object.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub adopted: bool,
-    /// Whether the controller has filled the spec in, so that the user's file lacks its fields.
+    /// Whether the spec may have come from AWS, so that a replace clears no field.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub filled_in: bool,
     /// What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending.

@@ -4,8 +4,8 @@
 //! from being repeated, or a stranger's resource from being taken, is in both.
 
 use ack_batch_api::annotations::{
-    self, ADOPTED, ADOPTION_FIELDS, JOB_ID, READ_ONLY, REGION, REGISTER_INTENT, RESOURCE_ID,
-    SUBMIT_INTENT, Settings, SubmitIntent,
+    self, ADOPTED, ADOPTION_FIELDS, ADOPTION_POLICY, JOB_ID, READ_ONLY, REGION, REGISTER_INTENT,
+    RESOURCE_ID, SUBMIT_INTENT, Settings, SubmitIntent,
 };
 use ack_batch_api::status::{ResourceMetadata, Status, SyncState, UnconfirmedWrite};
 use ack_batch_api::{Identity, Kind, StringMap};
@@ -45,7 +45,7 @@ pub struct Record {
     pub expired: bool,
 
     pub owned_fields: Vec<String>,
-    /// The spec came from AWS, so the user's file lacks its fields.
+    /// The spec may have come from AWS, and then the user's file lacks its fields.
     pub filled_in: bool,
     /// The values last written of the fields that AWS also moves by itself.
     pub applied_values: StringMap,
@@ -87,7 +87,7 @@ impl Record {
         let status = status.migrated(kind, annotations);
         let has_job = status.job_id().is_some();
         let marked = annotations::is_set(annotations, ADOPTED);
-        let marked_id = annotations.get(RESOURCE_ID).filter(|_| marked);
+        let stated_id = annotations.get(RESOURCE_ID);
         let mut intent = parse_intent(status.submit_intent.as_ref());
         let mut unconfirmed_job_id = None;
         if kind.runs_once() && !has_job {
@@ -108,8 +108,8 @@ impl Record {
             .or(registered.and_then(|at| at.parse().ok()));
         Self {
             // A name that was marked by mistake, and is bound to nothing, can still be created.
-            adopted: status.adopted || (marked && kind.runs_once()) || marked_id.is_some(),
-            resource_id: status.resource_id.or(marked_id.cloned()),
+            adopted: status.adopted || (marked && (kind.runs_once() || stated_id.is_some())),
+            resource_id: status.resource_id.or(stated_id.cloned()),
             resource: status.ack_resource_metadata,
             name: status.name,
             details: status.details,
@@ -166,8 +166,6 @@ impl Record {
         kind: Kind,
         annotations: &StringMap,
     ) -> Vec<(&'static str, Option<String>)> {
-        // An object that only watches follows whichever resource has the name.
-        let pinned = self.adopted && !annotations::is_set(annotations, READ_ONLY);
         let job_id = self.job_id().or(self.unconfirmed_job_id.as_deref());
         // With `adopted` alone, a restore would take whatever has the name in the default region.
         let place = self
@@ -177,7 +175,6 @@ impl Record {
         let marks = [
             (REGION, place.map(|place| place.region.as_str())),
             (ADOPTED, self.adopted.then_some("true")),
-            (RESOURCE_ID, self.resource_id.as_deref().filter(|_| pinned)),
             (JOB_ID, job_id),
         ];
         let is_missing = |key: &str| {
@@ -189,6 +186,13 @@ impl Record {
             .filter(|(key, value)| value.is_some() && is_missing(key))
             .map(|(key, value)| (key, value.map(str::to_owned)))
             .collect();
+        // Without its status, only an object that adopts would take a namesake. A watcher follows one.
+        let needs_id = (self.adopted || annotations.contains_key(ADOPTION_POLICY))
+            && !annotations::is_set(annotations, READ_ONLY);
+        let stated_id = annotations.get(RESOURCE_ID);
+        if (needs_id || stated_id.is_some()) && stated_id != self.resource_id.as_ref() {
+            changes.push((RESOURCE_ID, self.resource_id.clone()));
+        }
         let since = self.registering.map(|it| it.since.to_string());
         // A revision that AWS has accepted may not be listed yet either.
         let unlisted = self

@@ -173,9 +173,7 @@ spec:
                 description: Whether the resource that the object names was found not to be its to manage.
                 type: boolean
               filledIn:
-                description: >-
-                  Whether the controller has filled the spec in, so that the user's file lacks
-                  its fields.
+                description: Whether the spec may have come from AWS, so that a replace clears no field.
                 type: boolean
               jobQueue:
                 description: The name of the share's queue.

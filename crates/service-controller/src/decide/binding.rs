@@ -47,7 +47,7 @@ impl<'a> Subject<'a> {
             return Err(Health::Terminal.with(refusal).into());
         }
         self.record_sight(current);
-        self.decision.record.filled_in |= self.facts.filled;
+        self.decision.record.filled_in |= self.facts.filled || self.may_be_filled_in();
         self.decision.record.adopted =
             self.is_adopted() || !(watches || current.was_made_by(&self.facts.uid));
         if !self.needs_filling(current) {
@@ -59,6 +59,14 @@ impl<'a> Subject<'a> {
         } else {
             Err(Action::Fill(current.full_spec()))
         }
+    }
+
+    /// An object that is new to the status may be a request's target, or a restored one that was
+    /// filled in. Either is marked as adopted, unless it only watches.
+    fn may_be_filled_in(&self) -> bool {
+        let settings = self.settings;
+        self.record.arn().is_none()
+            && (settings.adopted || (settings.read_only && settings.fills_spec(false)))
     }
 
     pub(super) fn needs_filling(&self, current: &Observed) -> bool {
@@ -101,13 +109,13 @@ impl<'a> Subject<'a> {
     pub(super) fn missing(&mut self, blocked: Option<Verdict>) -> Flow {
         let (key, just_written) = (self.key().unwrap_or_default(), self.has_just_written());
         if self.found.is_empty() && !just_written {
-            let is_adopted = self.is_adopted();
+            let may_return = self.is_adopted() && self.record.resource_id.is_none();
             let record = &mut self.decision.record;
             record.details.clear();
             record.owned_revisions.clear();
             record.excluded = false;
-            // Only a create call that AWS may have taken holds a name that is free.
-            record.writer_of.take_if(|_| !is_adopted);
+            // A free name is held only by an object that would take the next resource as its own.
+            record.writer_of.take_if(|_| !may_return);
         }
         let revision = self
             .location

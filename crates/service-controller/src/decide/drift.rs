@@ -187,12 +187,11 @@ impl Subject<'_> {
         let before = &self.record.owned_fields;
         let ownership = FieldOwnership::new(before, self.ignored());
         let mut owned = ownership.next(desired, drift.all());
-        let is_due = !drift.update.changes.is_empty() || !drift.update.refused.is_empty();
-        let is_pending = |path: &str| is_due || (is_tag(path) && !drift.tags.is_empty());
+        let Drift { update, tags, .. } = drift;
+        let is_due = !(update.changes.is_empty() && update.refused.is_empty() && tags.is_empty());
         if owned != *before {
-            owned.retain(|path| {
-                before.contains(path) || !(is_pending(path) || ownership.ignores_field(path))
-            });
+            owned
+                .retain(|path| before.contains(path) || !(is_due || ownership.ignores_field(path)));
         }
         owned
     }

@@ -1,7 +1,7 @@
 //! The start of every decision: what comes before the lifecycle, and which lifecycle that is.
 
 use ack_batch_api::Kind;
-use ack_batch_api::annotations::{self, DeletionPolicy, PAUSED, READ_ONLY};
+use ack_batch_api::annotations::{self, ADOPTED, DeletionPolicy, PAUSED, READ_ONLY};
 use ack_batch_api::conditions::Reason;
 use ack_batch_runtime::Requeue;
 
@@ -52,14 +52,18 @@ fn restore(facts: &Facts, record: &Record) -> Option<Decision> {
             .is_empty();
     (!is_whole).then(|| {
         let mut decision = Decision::new(record, Action::Store);
+        let is_replaced =
+            !facts.has_finalizer || (record.adopted && !facts.annotations.contains_key(ADOPTED));
         // A file that never had the filled-in fields is back. Nobody has removed them.
         let fills = facts
             .settings
             .as_ref()
             .map_or(true, |settings| settings.fills_spec(record.adopted));
-        if record.filled_in || (fills && facts.spec.as_ref().map_or(true, is_bare)) {
+        let is_bare = fills && facts.spec.as_ref().map_or(true, is_bare);
+        if is_replaced && (record.filled_in || is_bare) {
             decision.record.owned_fields.clear();
-            decision.record.filled_in = false;
+            // A bare spec is about to be filled in again.
+            decision.record.filled_in = is_bare;
         }
         decision
     })

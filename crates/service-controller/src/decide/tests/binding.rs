@@ -185,3 +185,29 @@ fn a_field_is_owned_once_aws_has_accepted_it() {
         );
     }
 }
+
+#[test]
+fn a_spec_that_may_be_filled_in_counts_as_such_until_a_replace() {
+    let watching = (READ_ONLY, "true");
+    let table: &[(Pairs, _)] = &[
+        (&[MARKED], true),
+        (&[ADOPT, watching], true),
+        (&[ADOPT], false),
+        (&[watching], false),
+    ];
+    let spec = json!({"priority": 1});
+    for &(annotations, expected) in table {
+        let case = Case::new(Kind::JobQueue, &spec, annotations, &json!({})).finding(&[queue(&[])]);
+        assert_eq!(case.decide().record.filled_in, expected, "{annotations:?}");
+    }
+
+    // The ID's annotation is due when `read-only` goes, which is no replace.
+    let status = json!({"adopted": true, "filledIn": true, "resourceID": "one"});
+    let status = bound("job-queue/it", status);
+    for has_finalizer in [true, false] {
+        let mut case = Case::new(Kind::JobQueue, &spec, &[MARKED], &status);
+        case.facts.has_finalizer = has_finalizer;
+        assert_eq!(case.word(), "Store");
+        assert_eq!(case.decide().record.filled_in, has_finalizer);
+    }
+}
