@@ -96,3 +96,34 @@ async fn a_refused_revision_owns_nothing() {
     let edit = json!({"containerProperties": {"user": "refused"}});
     assert_revert_writes_nothing("JobDefinition", definition, edit).await;
 }
+
+#[tokio::test]
+async fn undoing_a_partly_refused_edit_undoes_only_what_changed() {
+    const KIND: &str = "ComputeEnvironment";
+    let world = World::start().await;
+    let (aws, ns) = (&world.aws, &world.ns);
+    aws.create("CreateComputeEnvironment", environment());
+    let refusal = Effect::ClientError("The value is not allowed.".to_owned());
+    aws.inject(
+        Fault::on("TagResource")
+            .body_contains("refused")
+            .effect(refusal),
+    );
+    let spec = json!({"computeResources": {"maxvCPUs": 16}});
+    let file = annotated(object(KIND, "it", spec), &[(ADOPTION_POLICY, "adopt")]);
+    ns.apply(file.clone()).await;
+    ns.synced(KIND, "it").await;
+
+    let mut edited = file.clone();
+    edited["spec"] = json!({
+        "computeResources": {"maxvCPUs": 32, "ec2KeyPair": "ops"},
+        "tags": {"new": "refused"},
+    });
+    ns.apply(edited).await;
+    ns.because(KIND, "it", "Ready", "AWSRefused").await;
+    ns.apply(file).await;
+    ns.synced(KIND, "it").await;
+    let updates = world.bodies("UpdateComputeEnvironment");
+    let sent: Vec<_> = updates.iter().map(|it| &it["computeResources"]).collect();
+    assert_eq!(sent, [&json!({"maxvCpus": 32}), &json!({"maxvCpus": 16})]);
+}

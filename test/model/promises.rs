@@ -65,7 +65,7 @@ impl History {
         match edit {
             Edit::Change | Edit::ChangeBadly | Edit::Revert => self.was_edited = true,
             Edit::Replace | Edit::ReplaceWithMore => {
-                (self.was_replaced, self.is_damaged) = (true, true)
+                (self.was_replaced, self.is_damaged) = (true, true);
             }
             Edit::Restore => (self.was_restored, self.is_damaged, self.holds) = (true, true, false),
             Edit::Delete => {

@@ -15,7 +15,7 @@ mod tests;
 use serde_json::{Map, Value};
 
 pub use self::order::sort_unordered;
-pub use self::ownership::{FieldOwnership, owned_fields};
+pub use self::ownership::{FieldOwnership, changed_fields, owned_fields};
 pub use self::path::Path;
 use self::rules::Items;
 #[expect(deprecated, reason = "this is the released name")]

@@ -75,6 +75,16 @@ pub fn owned_fields(spec: &Value) -> Vec<String> {
     found
 }
 
+/// Those of [`owned_fields`] that these changes touch.
+pub fn changed_fields(spec: &Value, changes: &[Change]) -> Vec<String> {
+    let paths: Vec<_> = changes.iter().map(|it| it.path.to_string()).collect();
+    let mut fields = owned_fields(spec);
+    fields.retain(|field| {
+        (paths.iter()).any(|path| is_within(field, path) || is_within(path, field))
+    });
+    fields
+}
+
 fn collect(path: &Path, value: &Value, found: &mut Vec<String>) {
     let items = rules::items(path.last_field());
     match value {

@@ -171,10 +171,12 @@ impl<'a> Subject<'a> {
             return Err(blocked.into());
         }
         let (place, now) = (self.location.metadata(None), self.facts.now);
-        self.decision.record.unconfirmed = None;
+        // The last resource is gone, whatever comes of the call.
+        let record = &mut self.decision.record;
+        (record.unconfirmed, record.resource_id) = (None, None);
         let record = self.record_first();
         record.resource.get_or_insert(place);
-        (record.writer_of, record.resource_id) = (Some(key.to_owned()), None);
+        record.writer_of = Some(key.to_owned());
         record.note_write(now);
         let (name, spec) = (short_name(key).to_owned(), self.spec.clone().into_owned());
         Ok(Write::Create { name, spec }.into())

@@ -1,7 +1,7 @@
 //! What the outcome of a write makes of the record, and how the reconcile then ends.
 
 use ack_batch_api::conditions::Reason;
-use ack_batch_aws::diff::{Change, FieldOwnership, owned_fields};
+use ack_batch_aws::diff::{Change, FieldOwnership, changed_fields, owned_fields};
 use ack_batch_aws::{Created, Failure};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -65,10 +65,13 @@ fn record_outcome(
         Write::Create { name, spec } => {
             created(facts, record, name, spec, outcome.created.as_ref())
         }
-        Write::Revise { spec, .. } => {
+        Write::Revise {
+            spec, update, tags, ..
+        } => {
             if let Some(created) = &outcome.created {
                 record_creation(record, created);
-                own(facts, record, Some(spec), &outcome.tagged);
+                let fields = accepted_fields(spec, &update.changes, *tags == outcome.tagged);
+                own(facts, record, fields, &outcome.tagged);
             }
             updating.into()
         }
@@ -76,21 +79,20 @@ fn record_outcome(
             current,
             spec,
             update,
+            tags,
             ..
         } => {
-            let accepted = update.iter().filter(|_| outcome.updated);
-            for change in accepted.flat_map(|it| &it.changes).chain(&outcome.tagged) {
+            let accepted = update.as_ref().filter(|_| outcome.updated);
+            let accepted = accepted.map_or(&[][..], |update| &update.changes);
+            for change in accepted.iter().chain(&outcome.tagged) {
                 record.note_write(now).fields.extend([fingerprint(change)]);
             }
             if outcome.updated {
                 note_applied(record, facts.kind, &current.spec, spec, &[]);
             }
-            own(
-                facts,
-                record,
-                outcome.updated.then_some(spec),
-                &outcome.tagged,
-            );
+            let fields =
+                accepted_fields(spec, accepted, outcome.updated && *tags == outcome.tagged);
+            own(facts, record, fields, &outcome.tagged);
             record
                 .owned_revisions
                 .retain(|number| !outcome.deregistered.contains(number));
@@ -159,15 +161,21 @@ fn record_creation(record: &mut Record, created: &Created) {
     }
 }
 
+/// A field that only equals what AWS had is accepted with the whole edit, or not at all.
+fn accepted_fields(spec: &Value, accepted: &[Change], is_whole: bool) -> Vec<String> {
+    if is_whole {
+        owned_fields(spec)
+    } else {
+        changed_fields(spec, accepted)
+    }
+}
+
 /// A field is owned from when AWS accepts it, so that removing it before the next read clears it.
-fn own(facts: &Facts, record: &mut Record, accepted: Option<&Value>, tagged: &[Change]) {
+fn own(facts: &Facts, record: &mut Record, mut fields: Vec<String>, tagged: &[Change]) {
     let ignored = facts.settings.iter().flat_map(|settings| &settings.ignored);
     let ownership = FieldOwnership::new(&[], ignored.map(String::as_str));
-    let mut fields = accepted
-        .filter(|_| !facts.kind.runs_once())
-        .map(owned_fields)
-        .unwrap_or_default();
-    fields.retain(|path| !is_tag(path) && !ownership.ignores_field(path));
+    fields
+        .retain(|path| !(facts.kind.runs_once() || is_tag(path) || ownership.ignores_field(path)));
     let set = tagged.iter().filter(|change| change.to.is_some());
     let owned = &mut record.owned_fields;
     owned.extend(

@@ -34,8 +34,12 @@ impl<'a> Subject<'a> {
             // An INVALID environment can lack its ID, and then only the tag vouches for it.
             return self.record.resource_id.is_some() && !self.is_ours(current);
         }
-        // A read that lags may show the last one that the object itself made.
-        self.has_another_id(current) && !current.was_made_by(&self.facts.uid)
+        // A read that lags may show the last one that the object itself made, and a backup may be
+        // older than the newest.
+        let is_restored = self.record.arn().is_none() && !self.is_adopted();
+        let has_made =
+            current.was_made_by(&self.facts.uid) || (is_restored && self.is_ours(current));
+        self.has_another_id(current) && !has_made
     }
 
     /// Why the object must not write to the resource, if it must not.

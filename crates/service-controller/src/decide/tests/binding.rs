@@ -211,3 +211,16 @@ fn a_spec_that_may_be_filled_in_counts_as_such_until_a_replace() {
         assert_eq!(case.decide().record.filled_in, has_finalizer);
     }
 }
+
+#[test]
+fn beside_a_refused_tag_only_what_changed_is_owned() {
+    let edit = json!({"priority": 1, "state": "DISABLED", "tags": {"new": "refused"}});
+    let case = Case::new(Kind::JobQueue, &edit, &[MARKED], &json!({})).finding(&[queue(&[])]);
+    let outcome = Outcome {
+        updated: true,
+        error: Some(error(Failure::Refused)),
+        ..Outcome::default()
+    };
+    let decision = conclude(&case.facts, case.decide(), &outcome, case.facts.now);
+    assert_eq!(decision.record.owned_fields, ["state"]);
+}

@@ -8,6 +8,7 @@ use super::*;
 use crate::{ObjectId, Rival};
 use crate::{Outcome, conclude};
 
+const EITHER: (&str, &str) = (ADOPTION_POLICY, "adopt-or-create");
 const MARKED: (&str, &str) = (ADOPTED, "true");
 const DELETE: (&str, &str) = (DELETION_POLICY, "delete");
 const OLDER: Timestamp = Timestamp::MIN;
@@ -118,6 +119,15 @@ fn a_create_call_claims_the_name_first_and_a_refusal_frees_it() {
 }
 
 #[test]
+fn a_create_call_that_fails_does_not_bring_back_the_old_id() {
+    let annotations = [EITHER, (RESOURCE_ID, "one")];
+    let decision = Case::new(Kind::JobQueue, &json!({}), &annotations, &json!({})).decide();
+    let undone = decision.undo.unwrap();
+    let changes = undone.annotation_changes(Kind::JobQueue, &strings(&[EITHER]));
+    assert_eq!((decision.record.resource_id, changes), (None, vec![]));
+}
+
+#[test]
 fn only_the_repeat_of_a_refused_create_call_is_not_recorded_first() {
     for (kind, state, generation, records_first) in [
         (Kind::JobQueue, "Refused", 0, false),
@@ -177,6 +187,8 @@ fn a_namesake_is_another_resource() {
         (pinned, Some("two"), &[], ["Terminal NotFound", "RemoveFinalizer"]),
         (pinned, Some("two"), &[OWNER], ["Terminal NotFound", "RemoveFinalizer"]),
         (pinned, Some("two"), MADE, ["Update", "Delete"]),
+        (&[EITHER, (RESOURCE_ID, "one")], Some("two"), &[], ["Terminal AlreadyExists", "RemoveFinalizer"]),
+        (&[EITHER, (RESOURCE_ID, "one")], Some("two"), &[OWNER], ["Update", "Release"]),
         (pinned, None, &[], ["Terminal NotFound", "RemoveFinalizer"]),
         (pinned, None, &[OWNER], ["Update", "Delete"]),
         (&[MARKED, (RESOURCE_ID, "one"), (READ_ONLY, "true")], Some("two"), &[], ["Synced Synced", "RemoveFinalizer"]),
