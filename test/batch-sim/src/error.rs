@@ -9,35 +9,53 @@ pub struct ApiError {
     pub code: String,
     /// The text, which is all that tells most of Batch's refusals apart.
     pub message: String,
+    /// Whose the text is.
+    pub wording: Wording,
+}
+
+/// Where the text of a refusal comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wording {
+    /// Somebody has seen AWS say this. All such texts are in `wording.rs`.
+    Aws,
+    /// The text is the simulator's own.
+    Unverified,
 }
 
 pub(crate) type Result<T = serde_json::Value> = std::result::Result<T, ApiError>;
 
 impl ApiError {
-    pub(crate) fn new(status: u16, code: &str, message: impl Display) -> Self {
+    pub(crate) fn unverified(status: u16, code: &str, message: impl Display) -> Self {
         Self {
             status,
             code: code.to_owned(),
             message: message.to_string(),
+            wording: Wording::Unverified,
         }
     }
 
-    /// A refusal because of the state that something is in.
+    /// An unverified refusal because of the state that something is in.
     pub(crate) fn client(message: impl Display) -> Self {
-        Self::new(400, "ClientException", message)
+        Self::unverified(400, "ClientException", message)
     }
 
-    /// A refusal of the request itself, which AWS words with a request ID.
+    /// An unverified refusal of the request itself, which AWS words with a request ID.
     pub(crate) fn invalid(message: impl Display) -> Self {
         Self::client(with_request_id(message))
     }
 
     pub(crate) fn server() -> Self {
-        Self::new(500, "ServerException", with_request_id("Internal failure"))
+        Self::unverified(500, "ServerException", with_request_id("Internal failure"))
     }
 
-    pub(crate) fn throttled() -> Self {
-        Self::new(429, "TooManyRequestsException", "Too Many Requests")
+    /// The same refusal, in words that no client can know.
+    pub(crate) fn reworded(self) -> Self {
+        let rule = crate::store::hash(self.message.split(", RequestId").next());
+        Self {
+            message: format!("Declined under rule {:04}.", rule % 10_000),
+            wording: Wording::Unverified,
+            ..self
+        }
     }
 }
 
@@ -49,7 +67,7 @@ impl Display for ApiError {
 
 impl std::error::Error for ApiError {}
 
-/// Refuses the request as invalid unless `holds`.
+/// Refuses the request as invalid, in unverified words, unless `holds`.
 pub(crate) fn require(holds: bool, message: impl Display) -> Result<()> {
     if holds {
         Ok(())
@@ -58,7 +76,7 @@ pub(crate) fn require(holds: bool, message: impl Display) -> Result<()> {
     }
 }
 
-fn with_request_id(message: impl Display) -> String {
+pub(crate) fn with_request_id(message: impl Display) -> String {
     format!(
         "Error executing request, Exception : {message}, RequestId: {}",
         request_id()

@@ -19,6 +19,12 @@ pub enum Effect {
     LostReply,
     /// HTTP 403, naming the caller and the action; not applied.
     AccessDenied,
+    /// HTTP 403, saying that the credentials have expired; not applied.
+    ExpiredToken,
+    /// This status and body, as from a proxy or another server; not applied.
+    Foreign(u16, String),
+    /// Answered with the first page, and always the same `nextToken`.
+    RepeatedToken,
     /// HTTP 400 with this text and a request ID in the message; not applied.
     ClientError(String),
     /// Applied and answered after this much real time, even if the client has gone by then.

@@ -46,7 +46,12 @@ pub fn ec2_environment(name: &str) -> Value {
 
 /// CreateComputeEnvironment: UNMANAGED.
 pub fn unmanaged_environment(name: &str) -> Value {
-    json!({"computeEnvironmentName": name, "type": "UNMANAGED", "unmanagedvCpus": 8})
+    json!({
+        "computeEnvironmentName": name,
+        "type": "UNMANAGED",
+        "unmanagedvCpus": 8,
+        "serviceRole": format!("arn:aws:iam::{ACCOUNT}:role/AWSBatchServiceRole"),
+    })
 }
 
 /// CreateJobQueue: first in, first out, on one compute environment.

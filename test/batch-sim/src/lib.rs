@@ -12,6 +12,7 @@
 //!
 //! The rules come from AWS's documentation and from public reports, not from the live service.
 //! Where neither says what AWS does, [`Quirks`] has a switch, so that a test can run both ways.
+//! Each refusal's text is marked with its [`Wording`]: AWS's own, or unverified.
 //!
 //! ```
 //! use batch_sim::{Simulator, fixtures};
@@ -54,12 +55,14 @@ mod store;
 mod sts;
 mod throttle;
 mod wire;
+mod wording;
 
-pub use error::ApiError;
+pub use error::{ApiError, Wording};
 pub use faults::{Effect, Fault, FaultHandle};
 pub use log::{Request, iam_actions};
 pub use options::{DefinitionOrder, Options, Quirks};
 pub use scope::Scope;
+pub use shapes::request_members;
 pub use simulator::Simulator;
 pub use sts::access_key_for;
 

@@ -62,6 +62,21 @@ pub fn iam_actions(operation: &str, body: &Value) -> Vec<String> {
     if body["computeResources"].has("capacityTags") {
         actions.push("batch:SetCapacityTags".to_owned());
     }
+    if body["computeResources"].has("launchTemplate") {
+        actions.push("ec2:DescribeLaunchTemplateVersions".to_owned());
+    }
+    // Batch may make an access entry even if the request asks for none, and with the caller's rights.
+    if body.has("eksConfiguration") {
+        let needed = [
+            "DescribeCluster",
+            "DescribeAccessEntry",
+            "CreateAccessEntry",
+            "DeleteAccessEntry",
+            "AssociateAccessPolicy",
+            "ListAssociatedAccessPolicies",
+        ];
+        actions.extend(needed.map(|action| format!("eks:{action}")));
+    }
     if passes_role(body) || body.text("serviceRequestPayload").contains("\"RoleArn\"") {
         actions.push("iam:PassRole".to_owned());
     }

@@ -8,7 +8,7 @@ use crate::resources::{
     service_environments, tags,
 };
 use crate::store::Store;
-use crate::{ApiError, reshape, shapes, sts};
+use crate::{ApiError, Options, Wording, reshape, shapes, sts};
 
 type Handler = fn(&mut Store, &Value) -> Result;
 
@@ -81,12 +81,28 @@ pub(crate) fn assert_known(operation: &str) {
 }
 
 pub(crate) fn run(store: &mut Store, operation: &str, request: Value) -> Result {
+    carry_out(store, operation, request).map_err(|error| {
+        let Options {
+            reword_all, quirks, ..
+        } = &*store.options;
+        if *reword_all || (quirks.other_wording && error.wording == Wording::Unverified) {
+            error.reworded()
+        } else {
+            error
+        }
+    })
+}
+
+fn carry_out(store: &mut Store, operation: &str, request: Value) -> Result {
     let known = OPERATIONS.iter().find(|(name, _)| *name == operation);
     let (_, handler) = known.ok_or_else(|| unknown(operation))?;
-    let request = request.without_nulls();
-    shapes::check(operation, &request, store.options.check_combinations)?;
+    let mut request = request.without_nulls();
+    shapes::check(operation, &mut request, store.options.check_combinations)?;
     tags::check(&store.options, &request["tags"])?;
     let mut reply = handler(store, &request)?.without_nulls();
+    if store.options.reshape {
+        reshape::on_the_wire(&mut reply, &store.options.quirks);
+    }
     if store.options.shuffle {
         reshape::shuffle(&mut reply, &mut store.read_rng);
     }
@@ -94,7 +110,7 @@ pub(crate) fn run(store: &mut Store, operation: &str, request: Value) -> Result 
 }
 
 pub(crate) fn unknown(operation: &str) -> ApiError {
-    ApiError::new(
+    ApiError::unverified(
         404,
         "UnknownOperationException",
         format_args!("Unknown operation {operation}"),

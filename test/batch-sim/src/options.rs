@@ -36,6 +36,8 @@ pub struct Options {
     /// a request that sets every field at once is stored and echoed; types, required members,
     /// names, references and states are still checked.
     pub check_combinations: bool,
+    /// Put every refusal in words that no client can know, even those whose text is AWS's.
+    pub reword_all: bool,
     /// What AWS does where nobody has written it down.
     pub quirks: Quirks,
 }
@@ -57,6 +59,7 @@ impl Default for Options {
             enforce_quotas: true,
             requests_per_second: None,
             check_combinations: true,
+            reword_all: false,
             quirks: Quirks::default(),
         }
     }
@@ -78,13 +81,11 @@ pub enum DefinitionOrder {
 #[derive(Clone, Debug, Default)]
 #[allow(clippy::struct_excessive_bools, reason = "independent switches")]
 pub struct Quirks {
-    /// Refusals whose text is not on record are worded differently: a missing consumable resource
-    /// or service job ("not found" for "does not exist"), an environment created DISABLED, and
-    /// access denied.
+    /// Every refusal whose wording is unverified is put in words that no client can know.
     pub other_wording: bool,
-    /// A duplicate name is answered with HTTP 409 rather than 400.
+    /// A duplicate name is answered with HTTP 409 rather than 400, as a policy's always is.
     pub duplicates_are_conflicts: bool,
-    /// Deleting or deregistering what does not exist succeeds.
+    /// Deleting what does not exist succeeds, as it always does for a policy or a revision.
     pub deleting_missing_succeeds: bool,
     /// Tag calls on an ARN that does not exist succeed, and do nothing.
     pub tagging_missing_succeeds: bool,
@@ -94,9 +95,10 @@ pub struct Quirks {
     pub service_role_as_given: bool,
     /// The default image type is Amazon Linux 2 rather than 2023.
     pub older_default_image: bool,
-    /// Changing `scalingPolicy`, `managedInstancesProvider` or `capacityTags` is an
-    /// infrastructure update.
+    /// Changing `managedInstancesProvider` or `capacityTags` is an infrastructure update.
     pub newer_fields_are_infrastructure: bool,
+    /// An update that has a scaling setting and any other is an infrastructure update.
+    pub mixed_updates_are_infrastructure: bool,
     /// An update with only `updatePolicy` is refused everywhere, not only in GovCloud.
     pub refuse_lone_update_policy: bool,
     /// A new queue passes through UPDATING on its way to VALID.
@@ -112,11 +114,15 @@ pub struct Quirks {
     pub keep_action_case: bool,
     /// A whole number of vCPUs is rewritten: `"1"` comes back as `"1.0"`.
     pub decimal_vcpus: bool,
+    /// An INVALID environment has no `uuid` and no `ecsClusterArn`, as some recordings show.
+    pub invalid_environments_lack_ids: bool,
+    /// A job that has not started has `startedAt: 0`, as some recordings show.
+    pub unstarted_jobs_start_at_zero: bool,
     /// DescribeJobs finds jobs by ARN too.
     pub describe_jobs_takes_arns: bool,
     /// DescribeJobs shows an extra `resourceArn` tag.
     pub jobs_carry_arn_tag: bool,
-    /// Cancelling or terminating a single job that does not exist is refused.
+    /// Cancelling a single job that does not exist is refused.
     pub stopping_missing_job_fails: bool,
     /// A new job is missing from listings for one `transition_time`.
     pub job_listings_lag: bool,
@@ -130,7 +136,7 @@ pub struct Quirks {
     pub free_consumable_names: bool,
     /// Creating a consumable resource that exists succeeds, and changes nothing.
     pub duplicate_consumables_succeed: bool,
-    /// A consumable resource can be deleted while unfinished jobs ask for it.
+    /// A consumable resource can be deleted while jobs that have not started ask for it.
     pub consumables_deletable_in_use: bool,
     /// What jobs take of a NON_REPLENISHABLE resource lowers `totalQuantity`, rather than staying
     /// in `inUseQuantity`.
@@ -149,6 +155,7 @@ impl Quirks {
             service_role_as_given: true,
             older_default_image: true,
             newer_fields_are_infrastructure: true,
+            mixed_updates_are_infrastructure: true,
             refuse_lone_update_policy: true,
             new_queues_pass_through_updating: true,
             empty_time_limit_actions_ignored: true,
@@ -156,6 +163,8 @@ impl Quirks {
             omit_documented_defaults: true,
             keep_action_case: true,
             decimal_vcpus: true,
+            invalid_environments_lack_ids: true,
+            unstarted_jobs_start_at_zero: true,
             describe_jobs_takes_arns: true,
             jobs_carry_arn_tag: true,
             stopping_missing_job_fails: true,

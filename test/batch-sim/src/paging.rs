@@ -2,6 +2,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Result, require};
 use crate::json::Json;
+use crate::wording::Refusal;
 use crate::{ApiError, Options, shapes};
 
 /// One page of a listing. Its token is the position of its last item rather than a count, so
@@ -51,8 +52,10 @@ pub(crate) fn bad_token() -> ApiError {
 
 /// The distinct IDs in `request[key]`, of which there may be 100.
 pub(crate) fn ids<'a>(request: &'a Value, key: &str) -> Result<Vec<&'a str>> {
+    let fits = request.list(key).len() <= 100;
+    Refusal::TooManyJobIds.unless(fits || key != "jobs")?;
     require(
-        request.list(key).len() <= 100,
+        fits,
         format_args!("Maximum number of {key} supported is  100 ."),
     )?;
     let mut ids: Vec<_> = request.list(key).iter().filter_map(Value::as_str).collect();

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::Options;
 use crate::json::{Json, empty_list, empty_map};
+use crate::{Options, Quirks};
 
 /// Reorders every list whose order AWS does not promise.
 pub(crate) fn shuffle(value: &mut Value, rng: &mut fastrand::Rng) {
@@ -171,5 +171,37 @@ fn fill_lists(value: &mut Value, keys: &[&str]) {
 fn drop_empty_variables(variables: &mut Value) {
     if let Some(variables) = variables.as_array_mut() {
         variables.retain(|variable| variable.has("value"));
+    }
+}
+
+/// What replies have, or lack, against AWS's own model.
+pub(crate) fn on_the_wire(reply: &mut Value, quirks: &Quirks) {
+    reply
+        .each("jobDefinitions")
+        .for_each(definition_on_the_wire);
+    for environment in reply.each("computeEnvironments") {
+        if quirks.invalid_environments_lack_ids && environment["status"] == "INVALID" {
+            environment.remove("uuid");
+            environment.remove("ecsClusterArn");
+        }
+    }
+    for job in reply.each("jobs") {
+        if quirks.unstarted_jobs_start_at_zero && job.mentions("jobId") {
+            job.fill("startedAt", 0);
+        }
+    }
+}
+
+fn definition_on_the_wire(definition: &mut Value) {
+    if !is_fargate(definition) {
+        return;
+    }
+    if let Some(container) = definition.get_mut("containerProperties") {
+        for legacy in ["vcpus", "memory"] {
+            container[legacy] = container[legacy].take();
+        }
+        if let Some(network) = container.get_mut("networkConfiguration") {
+            network["interfaceConfigurations"] = empty_list();
+        }
     }
 }

@@ -13,8 +13,10 @@ use axum::serve::{IncomingStream, Listener};
 use tokio::net::{TcpListener, TcpStream};
 
 use crate::error::Result;
+use crate::json::Json;
 use crate::simulator::Cloud;
 use crate::sts::Caller;
+use crate::wording::Refusal;
 use crate::{ApiError, Effect, REGION, Request, operations, wire};
 
 /// Starts serving on the current runtime, until that shuts down.
@@ -81,7 +83,7 @@ async fn handle(
     };
     let credential = wire::credential(&head);
     if credential.is_none() && operation != "AssumeRoleWithWebIdentity" {
-        let error = ApiError::new(
+        let error = ApiError::unverified(
             403,
             "MissingAuthenticationTokenException",
             "Missing Authentication Token",
@@ -104,7 +106,10 @@ async fn handle(
     match tokio::spawn(process(cloud, request, caller, line)).await {
         Ok(Some(response)) => response,
         Ok(None) => std::future::pending().await,
-        Err(bug) => wire::encode(Err(ApiError::new(500, "SimulatorPanicked", bug)), true),
+        Err(bug) => wire::encode(
+            Err(ApiError::unverified(500, "SimulatorPanicked", bug)),
+            true,
+        ),
     }
 }
 
@@ -121,10 +126,16 @@ async fn process(
         fault.take().inspect(crate::FaultHandle::record_hit);
         wait(delay).await;
     }
+    if effect == Some(Effect::RepeatedToken) {
+        request.body.remove("nextToken");
+    }
     let mut outcome = match &effect {
-        Some(Effect::Throttle) => Err(ApiError::throttled()),
-        Some(Effect::ServerError | Effect::HangBefore) => Err(ApiError::server()),
+        Some(Effect::Throttle) => Err(Refusal::Throttled.into()),
+        Some(Effect::ServerError | Effect::HangBefore | Effect::Foreign(..)) => {
+            Err(ApiError::server())
+        }
         Some(Effect::AccessDenied) => Err(access_denied(&cloud, &request, &caller)),
+        Some(Effect::ExpiredToken) => Err(Refusal::ExpiredToken.into()),
         Some(Effect::ClientError(message)) => Err(ApiError::invalid(message)),
         _ => apply(&cloud, &request, &caller),
     };
@@ -136,7 +147,11 @@ async fn process(
         effect,
         Some(Effect::LostReply | Effect::HangBefore | Effect::HangAfter)
     );
-    let response = (!silent).then(|| wire::encode(outcome, request.is_batch()));
+    let response = (!silent).then(|| match &effect {
+        Some(Effect::Foreign(status, body)) => wire::foreign(*status, body),
+        Some(Effect::RepeatedToken) => wire::encode(outcome.map(|it| with_token(&it)), true),
+        _ => wire::encode(outcome, request.is_batch()),
+    });
     request.status = response.as_ref().map(|response| response.status().as_u16());
     cloud.log.lock().push(request);
     if let Some(fault) = fault {
@@ -161,10 +176,7 @@ fn apply(cloud: &Cloud, request: &Request, caller: &Caller) -> Result<String> {
         region,
         ..
     } = request;
-    if caller.has_expired() {
-        let message = "The security token included in the request is expired";
-        return Err(ApiError::new(403, "ExpiredTokenException", message));
-    }
+    Refusal::ExpiredToken.unless(!caller.has_expired())?;
     if !request.is_batch() {
         return cloud.sessions.lock().run(
             operation,
@@ -175,12 +187,18 @@ fn apply(cloud: &Cloud, request: &Request, caller: &Caller) -> Result<String> {
         );
     }
     if !cloud.throttle.lock().admits(&cloud.options, request) {
-        return Err(ApiError::throttled());
+        return Err(Refusal::Throttled.into());
     }
     let reply = cloud.with_store(account, region, |store| {
         operations::run(store, operation, body.clone())
     })?;
     Ok(reply.to_string())
+}
+
+fn with_token(page: &str) -> String {
+    let mut page: serde_json::Value = page.parse().unwrap_or_default();
+    page["nextToken"] = "again".into();
+    page.to_string()
 }
 
 fn access_denied(cloud: &Cloud, request: &Request, caller: &Caller) -> ApiError {
@@ -197,7 +215,7 @@ fn access_denied(cloud: &Cloud, request: &Request, caller: &Caller) -> ApiError 
              allows the {action} action"
         )
     };
-    ApiError::new(403, "AccessDeniedException", message)
+    ApiError::unverified(403, "AccessDeniedException", message)
 }
 
 /// Even a sleep of zero would wait for the timer's next millisecond.

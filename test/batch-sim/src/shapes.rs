@@ -32,39 +32,65 @@ static STRUCTURES: LazyLock<HashMap<&str, Vec<Member>>> = LazyLock::new(|| {
         .collect()
 });
 
+/// Every member of an operation's request, as its path of names and the values that it takes if it
+/// is an enum.
+pub fn request_members(operation: &str) -> Vec<(Vec<&'static str>, Vec<&'static str>)> {
+    fn walk(
+        shape: &str,
+        path: &[&'static str],
+        found: &mut Vec<(Vec<&'static str>, Vec<&'static str>)>,
+    ) {
+        for member in STRUCTURES.get(shape).into_iter().flatten() {
+            let path = [path, &[member.name]].concat();
+            let shape = split_bounds(member.shape).0.trim_matches(['[', ']']);
+            let values = shape.strip_prefix('<').and_then(|it| it.strip_suffix('>'));
+            let values = values.into_iter().flat_map(|values| values.split('|'));
+            found.push((path.clone(), values.collect()));
+            walk(shape, &path, found);
+        }
+    }
+    crate::operations::assert_known(operation);
+    let mut found = Vec::new();
+    walk(&format!("{operation}Request"), &[], &mut found);
+    found
+}
+
 /// Checks members and types and, if `strict`, enums and bounds. AWS skips an unknown member; it is
-/// refused here because it can only be a mistake.
-pub(crate) fn check(operation: &str, request: &Value, strict: bool) -> Result<()> {
+/// refused here because it can only be a mistake. An enum's value is taken in any case, and respelled.
+pub(crate) fn check(operation: &str, request: &mut Value, strict: bool) -> Result<()> {
     check_value(&format!("{operation}Request"), request, "request", strict)
 }
 
-fn check_value(shape: &str, value: &Value, path: &str, strict: bool) -> Result<()> {
+fn check_value(shape: &str, value: &mut Value, path: &str, strict: bool) -> Result<()> {
     let (shape, bounds) = split_bounds(shape);
     let inner = &shape[1..shape.len() - 1];
-    let size = match (shape, value) {
+    let size = match (shape, &mut *value) {
         ("string", Value::String(text)) => count(text.chars().count()),
         ("int", Value::Number(number)) => number.as_i64().filter(|n| i32::try_from(*n).is_ok()),
         ("long", Value::Number(number)) => number.as_i64(),
         ("float", Value::Number(_)) | ("bool", Value::Bool(_)) => Some(0),
         (_, Value::String(text)) if shape.starts_with('<') => {
-            let any_case = inner == "RETRY|EXIT";
             let known = inner
                 .split('|')
-                .any(|name| name == text || any_case && name.eq_ignore_ascii_case(text));
+                .find(|name| name.eq_ignore_ascii_case(text));
             require(
-                known || !strict,
+                known.is_some() || !strict,
                 format_args!("{path} must be one of {inner}, but is {text}"),
             )?;
+            // What becomes of an exit action is a quirk.
+            if let Some(known) = known.filter(|_| inner != "RETRY|EXIT") {
+                known.clone_into(text);
+            }
             Some(0)
         }
         (_, Value::Array(items)) if shape.starts_with('[') => {
-            for (index, item) in items.iter().enumerate() {
+            for (index, item) in items.iter_mut().enumerate() {
                 check_value(inner, item, &format!("{path}[{index}]"), strict)?;
             }
             count(items.len())
         }
         (_, Value::Object(entries)) if shape.starts_with('{') => {
-            for (key, entry) in entries {
+            for (key, entry) in entries.iter_mut() {
                 check_value(inner, entry, &format!("{path}.{key}"), strict)?;
             }
             count(entries.len())
@@ -86,8 +112,8 @@ fn check_value(shape: &str, value: &Value, path: &str, strict: bool) -> Result<(
     }
 }
 
-fn check_structure(members: &[Member], value: &Value, path: &str, strict: bool) -> Result<()> {
-    for (key, given) in value.members() {
+fn check_structure(members: &[Member], value: &mut Value, path: &str, strict: bool) -> Result<()> {
+    for (key, given) in value.as_object_mut().into_iter().flatten() {
         let path = format!("{path}.{key}");
         let member = members.iter().find(|member| member.name == key);
         let member =

@@ -13,6 +13,7 @@ use crate::jobs::Jobs;
 use crate::json::{Json, empty_map};
 use crate::paging::{self, Page};
 use crate::resources::consumables;
+use crate::wording::Refusal;
 use crate::{ApiError, Options};
 
 /// One account in one region.
@@ -33,6 +34,8 @@ pub(crate) struct Store {
     pub former_links: HashMap<String, i64>,
     /// New job definition revisions, and until when reads miss them.
     pub lagging: HashMap<String, i64>,
+    /// The highest revision of each definition, by its name.
+    pub revision_counts: HashMap<String, i64>,
     /// Client tokens by operation, with the time and body of the request that used each.
     pub tokens: HashMap<(&'static str, String), (i64, Value)>,
     transitions: BTreeMap<String, (i64, Step)>,
@@ -62,6 +65,7 @@ impl Store {
             hold_links: false,
             former_links: HashMap::new(),
             lagging: HashMap::new(),
+            revision_counts: HashMap::new(),
             tokens: HashMap::new(),
             transitions: BTreeMap::new(),
             options,
@@ -125,7 +129,8 @@ impl Store {
     /// As [`find`](Self::find), but `None` if there is nothing to delete and that is no error.
     pub fn find_to_delete(&self, kind: Kind, id: &str) -> Result<Option<String>> {
         let arn = self.identify(kind, id)?;
-        if self.options.quirks.deleting_missing_succeeds && !self.is_live(&arn) {
+        let succeeds = self.options.quirks.deleting_missing_succeeds || kind == Kind::Policy;
+        if succeeds && !self.is_live(&arn) {
             return Ok(None);
         }
         self.find(kind, id).map(Some)
@@ -142,14 +147,12 @@ impl Store {
     }
 
     pub fn missing(&self, kind: Kind, id: &str) -> ApiError {
-        let reworded = self.options.quirks.other_wording
-            && matches!(kind, Kind::Consumable | Kind::ServiceJob);
-        let verdict = if reworded {
-            "not found"
-        } else {
-            "does not exist"
-        };
-        ApiError::client(format_args!("{} {id} {verdict}", kind.label()))
+        match kind {
+            Kind::Job | Kind::Definition | Kind::ServiceEnvironment => {
+                ApiError::client(format_args!("{} {id} does not exist", kind.label()))
+            }
+            _ => Refusal::DoesNotExist(&self.arn(kind, id)).into(),
+        }
     }
 
     /// What Describe says of any resource or job.
@@ -184,21 +187,14 @@ impl Store {
         if !self.is_live(&arn) {
             return Ok(arn);
         }
-        let status = if self.options.quirks.duplicates_are_conflicts {
-            409
+        let conflicts = self.options.quirks.duplicates_are_conflicts || kind == Kind::Policy;
+        let status = if conflicts { 409 } else { 400 };
+        Err(if kind == Kind::QuotaShare {
+            let text = format_args!("{arn} already exists");
+            ApiError::unverified(status, "ClientException", text)
         } else {
-            400
-        };
-        let subject = if kind == Kind::QuotaShare {
-            arn.as_str()
-        } else {
-            "Object"
-        };
-        Err(ApiError::new(
-            status,
-            "ClientException",
-            format_args!("{subject} already exists"),
-        ))
+            Refusal::AlreadyExists(status).into()
+        })
     }
 
     /// Refuses to bring the number of `what` to `count` if that is over the quota.
@@ -238,6 +234,9 @@ impl Store {
     /// Refuses to `verb` a resource that is in transition.
     pub fn require_idle(&self, arn: &str, verb: &str) -> Result<()> {
         match self.record(arn).text("status") {
+            "CREATING" | "UPDATING" | "DELETING" if verb == "delete" => {
+                Err(Refusal::DeleteWhileBusy.into())
+            }
             "CREATING" | "UPDATING" | "DELETING" => Err(ApiError::client(format_args!(
                 "Cannot {verb}, resource is being modified"
             ))),
@@ -324,11 +323,11 @@ impl Store {
 
     fn begin(&mut self, arn: &str, status: &str, then: Step) {
         let label = Kind::of(arn).map_or("", Kind::label);
-        self.set_status(
-            arn,
-            status,
-            &format!("{label} is {}", status.to_ascii_lowercase()),
-        );
+        let reason = match status {
+            "UPDATING" | "DELETING" => format!("{label} Healthy"),
+            _ => format!("{label} is {}", status.to_ascii_lowercase()),
+        };
+        self.set_status(arn, status, &reason);
         self.transitions
             .insert(arn.to_owned(), (self.transition_end(), then));
     }

@@ -52,7 +52,7 @@ fn parse(body: &[u8]) -> Result {
         return Ok(empty_map());
     }
     let object = serde_json::from_slice(body).map(Value::Object);
-    object.map_err(|error| ApiError::new(400, "SerializationException", error))
+    object.map_err(|error| ApiError::unverified(400, "SerializationException", error))
 }
 
 /// The access key ID and the region in a SigV4 header. The signature itself is not checked.
@@ -83,4 +83,10 @@ pub(crate) fn encode(outcome: Result<String>, is_batch: bool) -> Response {
     } else {
         (status, headers, sts::error_xml(&error)).into_response()
     }
+}
+
+/// A reply with none of AWS's headers.
+pub(crate) fn foreign(status: u16, body: &str) -> Response {
+    let status = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY);
+    (status, body.to_owned()).into_response()
 }

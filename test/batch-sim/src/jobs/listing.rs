@@ -252,6 +252,9 @@ fn summaries(store: &Store, jobs: &[usize], token: &Value) -> Value {
         } else if detail.has("nodeDetails") {
             summary["nodeProperties"] = detail["nodeDetails"].clone();
         }
+        if store.jobs[job].is_array() {
+            summary.remove("stoppedAt");
+        }
         if store.options.quirks.summaries_omit_definition {
             summary.remove("jobDefinition");
         }

@@ -48,7 +48,7 @@ fn stop_one(store: &mut Store, request: &Value, kind: Kind, how: Stop) -> Result
     require(!id.is_empty(), "jobId must not be empty")?;
     match store.existing_job(kind, id) {
         Some(job) => store.stop(job, how, reason),
-        None if store.options.quirks.stopping_missing_job_fails => {
+        None if store.options.quirks.stopping_missing_job_fails && how == Stop::Cancel => {
             return Err(store.missing(kind, id));
         }
         None => {}

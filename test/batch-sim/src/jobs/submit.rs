@@ -7,12 +7,13 @@ use crate::json::{Json, empty_list};
 use crate::resources::{check_limits, node_range, tags};
 use crate::shapes::{self, demand, forbid, in_range};
 use crate::store::Store;
+use crate::wording::Refusal;
 use crate::{ApiError, reshape};
 
 pub(crate) fn submit(store: &mut Store, request: &Value) -> Result {
     shapes::name(request, "jobName", true)?;
-    let queue = open_queue(store, request, Kind::Job)?;
     let definition = store.active_definition(request.text("jobDefinition"))?;
+    let queue = open_queue(store, request, Kind::Job)?;
     store.strictly(|| check(request, definition))?;
     // Each child takes memory, so this limit holds whatever the options.
     in_range(&request["arrayProperties"], "size", 0..=10_000)?;
@@ -57,11 +58,7 @@ pub(super) fn open_queue(store: &Store, request: &Value, kind: Kind) -> Result<S
     let id = request.text("jobQueue");
     let arn = store.queue_for_jobs(id)?;
     let queue = store.record(&arn);
-    if queue["state"] != "ENABLED" {
-        return Err(ApiError::client(format_args!(
-            "JobQueue {id} is not in ENABLED state."
-        )));
-    }
+    Refusal::QueueDisabled(&arn).unless(queue["state"] == "ENABLED")?;
     if queue["status"] == "CREATING" || queue["status"] == "INVALID" {
         return Err(ApiError::client(format_args!(
             "JobQueue {id} is not in VALID status."
@@ -92,6 +89,9 @@ pub(super) fn open_queue(store: &Store, request: &Value, kind: Kind) -> Result<S
             let rule = if needed { demand } else { forbid };
             rule(request, &[key], "this job queue")?;
         }
+        if by_quota {
+            demand(request, &["schedulingPriority"], "a quota share")?;
+        }
         Ok(())
     })?;
     Ok(arn)
@@ -100,7 +100,7 @@ pub(super) fn open_queue(store: &Store, request: &Value, kind: Kind) -> Result<S
 impl Store {
     pub(super) fn queue_for_jobs(&self, id: &str) -> Result<String> {
         let found = self.find(Kind::Queue, id);
-        found.map_err(|_| ApiError::client(format_args!("JobQueue {id} not found.")))
+        found.map_err(|_| Refusal::NoQueue(id).into())
     }
 }
 

@@ -8,6 +8,7 @@ use crate::json::{Json, empty_map};
 use crate::paging::{self, Page};
 use crate::shapes::{self, in_range};
 use crate::store::Store;
+use crate::wording::Refusal;
 
 const TOKEN_LIFETIME: i64 = 8 * 60 * 60 * 1000;
 
@@ -143,11 +144,16 @@ fn change_quantity(store: &mut Store, arn: &str, request: &Value) -> Result<()> 
 
 pub(crate) fn delete(store: &mut Store, request: &Value) -> Result {
     if let Some(arn) = store.find_to_delete(Kind::Consumable, request.text("consumableResource"))? {
-        let in_use = store
-            .jobs
-            .consumers_of(&arn)
-            .any(|(job, _)| !store.jobs[job].status.is_final());
-        if in_use && !store.options.quirks.consumables_deletable_in_use {
+        let statuses = || {
+            store
+                .jobs
+                .consumers_of(&arn)
+                .map(|(job, _)| store.jobs[job].status)
+        };
+        Refusal::DeleteConsumableInUse
+            .unless(!statuses().any(|it| matches!(it, Status::Starting | Status::Running)))?;
+        if statuses().any(|it| !it.is_final()) && !store.options.quirks.consumables_deletable_in_use
+        {
             return Err(ApiError::client(
                 "Cannot delete, resource is in use by jobs",
             ));

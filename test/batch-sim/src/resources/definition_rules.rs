@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::error::{Result, require};
 use crate::json::Json;
 use crate::shapes::{demand, forbid, in_range};
+use crate::wording::Refusal;
 use crate::{ApiError, reshape};
 
 pub(super) fn check(definition: &Value) -> Result<()> {
@@ -16,6 +17,10 @@ pub(super) fn check(definition: &Value) -> Result<()> {
         "Only one of platformCapabilities can be specified.",
     )?;
     let fargate = reshape::is_fargate(definition);
+    require(
+        !(definition.has("eksProperties") && definition["propagateTags"] == true),
+        "propagateTags is not supported for a job on EKS.",
+    )?;
     if definition["type"] == "container" {
         forbid(definition, &["nodeProperties"], "the container type")?;
         return check_properties(definition, "containerProperties", fargate);
@@ -38,6 +43,13 @@ pub(super) fn check(definition: &Value) -> Result<()> {
     for range in nodes.list("nodeRangeProperties") {
         ranges.push(node_range(range.text("targetNodes"), count)?);
         check_properties(range, "container", false)?;
+        if range.has("instanceTypes") {
+            forbid(
+                &range["container"],
+                &["instanceType"],
+                "a range with instanceTypes",
+            )?;
+        }
     }
     require(
         (0..count).all(|node| ranges.iter().any(|range| range.contains(&node))),
@@ -97,7 +109,9 @@ fn check_properties(holder: &Value, container_key: &str, fargate: bool) -> Resul
     )?;
     if let Some(container) = holder.get(container_key) {
         check_container(container, fargate)?;
-        check_platform(container, "fargatePlatformConfiguration", fargate)?;
+        Refusal::FargateConfigurationOnEc2
+            .unless(fargate || !container.has("fargatePlatformConfiguration"))?;
+        check_task(container, std::slice::from_ref(container), fargate)?;
         for (legacy, kind) in [("vcpus", "VCPU"), ("memory", "MEMORY")] {
             require(
                 container.mentions(legacy) || requirement(container, kind).is_some(),
@@ -111,7 +125,7 @@ fn check_properties(holder: &Value, container_key: &str, fargate: bool) -> Resul
         )?;
         let task = &ecs["taskProperties"][0];
         demand(task, &["containers"], "a task")?;
-        check_platform(task, "platformVersion", fargate)?;
+        check_task(task, task.list("containers"), fargate)?;
         for container in task.list("containers") {
             check_container(container, fargate)?;
         }
@@ -126,12 +140,27 @@ fn check_properties(holder: &Value, container_key: &str, fargate: bool) -> Resul
     Ok(())
 }
 
-fn check_platform(task: &Value, version_key: &str, fargate: bool) -> Result<()> {
-    if fargate {
-        demand(task, &["executionRoleArn"], "Fargate")
-    } else {
-        forbid(task, &[version_key], "a job that does not run on Fargate")
+fn check_task(task: &Value, containers: &[Value], fargate: bool) -> Result<()> {
+    let volumes = task.list("volumes");
+    for mount in containers.iter().flat_map(|it| it.list("mountPoints")) {
+        require(
+            volumes.iter().any(|it| it["name"] == mount["sourceVolume"]),
+            format_args!("Unknown volume {}.", mount.text("sourceVolume")),
+        )?;
     }
+    if !fargate {
+        let only_fargate = [
+            "platformVersion",
+            "networkConfiguration",
+            "ephemeralStorage",
+            "runtimePlatform",
+        ];
+        return forbid(task, &only_fargate, "EC2");
+    }
+    demand(task, &["executionRoleArn"], "Fargate")?;
+    forbid(task, &["ipcMode", "ulimits"], "Fargate")?;
+    let mut hosts = volumes.iter().map(|volume| &volume["host"]);
+    hosts.try_for_each(|host| forbid(host, &["sourcePath"], "Fargate"))
 }
 
 fn check_container(container: &Value, fargate: bool) -> Result<()> {
@@ -150,7 +179,13 @@ fn check_container(container: &Value, fargate: bool) -> Result<()> {
         forbid(container, &["vcpus", "memory", "instanceType"], "Fargate")?;
         forbid(
             &container["linuxParameters"],
-            &["devices", "maxSwap", "swappiness"],
+            &[
+                "devices",
+                "maxSwap",
+                "swappiness",
+                "sharedMemorySize",
+                "tmpfs",
+            ],
             "Fargate",
         )?;
         require(

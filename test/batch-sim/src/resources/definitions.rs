@@ -7,7 +7,8 @@ use crate::error::{Result, require};
 use crate::json::{Json, empty_map};
 use crate::paging::{self, Page};
 use crate::store::{Store, hash};
-use crate::{ApiError, DefinitionOrder, reshape, shapes};
+use crate::wording::Refusal;
+use crate::{DefinitionOrder, reshape, shapes};
 
 pub(crate) fn register(store: &mut Store, request: &Value) -> Result {
     let name = shapes::name(request, "jobDefinitionName", false)?;
@@ -19,11 +20,9 @@ pub(crate) fn register(store: &mut Store, request: &Value) -> Result {
         )?;
         definition_rules::check(request)
     })?;
-    let last = store
-        .revisions(name)
-        .filter_map(|(_, record)| record.int("revision"))
-        .max();
-    let revision = last.unwrap_or(0) + 1;
+    let count = store.revision_counts.entry(name.to_owned()).or_default();
+    *count += 1;
+    let revision = *count;
     let arn = store.arn(Kind::Definition, &format!("{name}:{revision}"));
 
     let ranges = request["nodeProperties"].list("nodeRangeProperties");
@@ -104,10 +103,8 @@ pub(crate) fn deregister(store: &mut Store, request: &Value) -> Result {
         "jobDefinition must be name:revision or an ARN with a revision",
     )?;
     let arn = store.identify(Kind::Definition, id)?;
-    match store.records.get_mut(&arn) {
-        Some(record) => record["status"] = json!("INACTIVE"),
-        None if store.options.quirks.deleting_missing_succeeds => {}
-        None => return Err(store.missing(Kind::Definition, id)),
+    if let Some(record) = store.records.get_mut(&arn) {
+        record["status"] = json!("INACTIVE");
     }
     Ok(empty_map())
 }
@@ -136,9 +133,11 @@ impl Store {
             active.max_by_key(|record| record.int("revision"))
         };
         found.ok_or_else(|| {
-            ApiError::client(format_args!(
-                "JobDefinition name {id} does not exist or is not in ACTIVE status"
-            ))
+            if has_revision(id) {
+                Refusal::NoRevision(&self.arn(Kind::Definition, id)).into()
+            } else {
+                Refusal::NoDefinition(id).into()
+            }
         })
     }
 }

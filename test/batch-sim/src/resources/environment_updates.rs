@@ -1,12 +1,12 @@
 use serde_json::{Value, json};
 
 use super::environments::{self, EC2_ONLY, MANAGED_INSTANCES, is_fargate, is_service_linked};
-use crate::ApiError;
 use crate::arn::Kind;
 use crate::error::{Result, require};
 use crate::json::Json;
 use crate::shapes::forbid;
 use crate::store::Store;
+use crate::wording::Refusal;
 
 /// The members of `computeResources` whose mere presence makes an update replace instances.
 const INFRASTRUCTURE: [&str; 14] = [
@@ -26,7 +26,8 @@ const INFRASTRUCTURE: [&str; 14] = [
     "tags",
 ];
 
-const NEWER: [&str; 3] = ["scalingPolicy", "managedInstancesProvider", "capacityTags"];
+const SCALING: [&str; 4] = ["minvCpus", "maxvCpus", "desiredvCpus", "scalingPolicy"];
+const NEWER: [&str; 2] = ["managedInstancesProvider", "capacityTags"];
 
 pub(crate) fn update(store: &mut Store, request: &Value) -> Result {
     let arn = store.find(Kind::Environment, request.text("computeEnvironment"))?;
@@ -42,7 +43,7 @@ pub(crate) fn update(store: &mut Store, request: &Value) -> Result {
         "context",
         "ecsSettings",
     ]));
-    if request.has("updatePolicy") && !fargate {
+    if request.has("updatePolicy") {
         record["updatePolicy"].overlay(&request["updatePolicy"]);
     }
     if request.has("eksConfiguration") {
@@ -76,6 +77,9 @@ fn check_request(store: &Store, record: &Value, request: &Value) -> Result<()> {
             "Cannot switch between a Batch Service Linked Role and a regular IAM role.",
         )?;
     }
+    if is_fargate(record) {
+        store.strictly(|| forbid(request, &["updatePolicy"], "Fargate"))?;
+    }
     if !record.has("eksConfiguration") {
         forbid(request, &["eksConfiguration"], "an ECS compute environment")?;
     }
@@ -94,7 +98,7 @@ fn check_request(store: &Store, record: &Value, request: &Value) -> Result<()> {
             "an UNMANAGED compute environment",
         );
     }
-    check_eligible(store, record, changes)?;
+    check_eligible(store, record, request)?;
     store.strictly(|| {
         if is_fargate(record) {
             forbid(changes, &EC2_ONLY, "Fargate")?;
@@ -109,17 +113,12 @@ fn check_request(store: &Store, record: &Value, request: &Value) -> Result<()> {
         )
     })?;
     let desired = changes.int("desiredvCpus");
-    if desired.is_some() && desired < record["computeResources"].int("desiredvCpus") {
-        return Err(ApiError::client(
-            "Manually scaling down compute environment is not supported. Disconnecting job queues from compute \
-             environment will cause it to scale-down to minvCpus.",
-        ));
-    }
-    Ok(())
+    Refusal::ScaleDown
+        .unless(desired.is_none() || desired >= record["computeResources"].int("desiredvCpus"))
 }
 
-fn check_eligible(store: &Store, record: &Value, changes: &Value) -> Result<()> {
-    let resources = &record["computeResources"];
+fn check_eligible(store: &Store, record: &Value, request: &Value) -> Result<()> {
+    let (resources, changes) = (&record["computeResources"], &request["computeResources"]);
     let linked = is_service_linked(record.text("serviceRole"));
     let eligible = |field: &str| match resources.text("type") {
         "FARGATE" | "FARGATE_SPOT" => matches!(field, "subnets" | "securityGroupIds"),
@@ -129,9 +128,16 @@ fn check_eligible(store: &Store, record: &Value, changes: &Value) -> Result<()> 
     let newer = NEWER
         .iter()
         .filter(|_| store.options.quirks.newer_fields_are_infrastructure);
+    // The environment's name and `computeResources` are two of the request's members.
+    let is_mixed =
+        request.members().count() > 2 || changes.members().any(|(key, _)| NEWER.contains(&key));
+    let scaling = SCALING
+        .iter()
+        .filter(|_| is_mixed && store.options.quirks.mixed_updates_are_infrastructure);
     let refused: Vec<_> = INFRASTRUCTURE
         .iter()
         .chain(newer)
+        .chain(scaling)
         .copied()
         .filter(|field| changes.mentions(field) && !eligible(field))
         .collect();

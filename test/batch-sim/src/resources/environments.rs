@@ -29,12 +29,24 @@ pub(super) const MANAGED_INSTANCES: &str = "ECS_MANAGED_INSTANCES";
 pub(crate) fn create(store: &mut Store, request: &Value) -> Result {
     let name = shapes::name(request, "computeEnvironmentName", true)?;
     store.strictly(|| {
-        let refusal = if store.options.quirks.other_wording {
-            "state DISABLED is not allowed at creation."
-        } else {
-            "Compute Environment must be created in ENABLED state."
-        };
-        require(request["state"] != "DISABLED", refusal)?;
+        require(
+            request["state"] != "DISABLED",
+            "Compute Environment must be created in ENABLED state.",
+        )?;
+        if request["type"] == "UNMANAGED" {
+            demand(
+                request,
+                &["serviceRole"],
+                "an UNMANAGED compute environment",
+            )?;
+        }
+        for image in request["computeResources"].list("ec2Configuration") {
+            let name = image.text("imageType");
+            require(
+                name.split('_').all(|part| part != "AL2"),
+                format_args!("The image type {name} is no longer supported."),
+            )?;
+        }
         check(request)?;
         check_network(request)
     })?;
@@ -219,7 +231,8 @@ pub(super) fn complete(store: &Store, record: &mut Value) {
             format!("arn:{}:iam::{}:role/{role}", store.partition, store.account)
         });
     }
-    if let Some(entry) = record.pointer_mut("/eksConfiguration/accessEntry") {
+    if let Some(eks) = record.get_mut("eksConfiguration") {
+        let entry = &mut eks["accessEntry"];
         entry["status"] = json!(if entry["desiredState"] == "DISABLED" {
             "INACTIVE"
         } else {
@@ -235,6 +248,10 @@ pub(super) fn complete(store: &Store, record: &mut Value) {
         return;
     };
     resources.fill("tags", empty_map());
+    if resources.text("type").starts_with("FARGATE") {
+        resources.fill("instanceTypes", empty_list());
+        resources.fill("ec2Configuration", empty_list());
+    }
     if !matches!(resources.text("type"), "EC2" | "SPOT") {
         return;
     }

@@ -16,6 +16,10 @@ pub(crate) fn create(store: &mut Store, request: &Value) -> Result {
     let arn = store.vacant(Kind::Policy, name)?;
     let mut record = request.clone();
     record["arn"] = json!(arn);
+    if store.options.reshape && !BODIES.iter().any(|key| record.mentions(key)) {
+        record["fairsharePolicy"] =
+            json!({"shareDecaySeconds": 0, "computeReservation": 0, "shareDistribution": []});
+    }
     complete(store, &mut record);
     store.insert(&arn, record);
     Ok(json!({"name": name, "arn": arn}))

@@ -9,6 +9,7 @@ use crate::error::{Result, require};
 use crate::json::{Json, empty_list, empty_map};
 use crate::shapes::{self, in_range};
 use crate::store::Store;
+use crate::wording::Refusal;
 
 pub(crate) const SERVICE_QUEUE: &str = "SAGEMAKER_TRAINING";
 
@@ -55,10 +56,7 @@ pub(crate) fn update(store: &mut Store, request: &Value) -> Result {
     store.require_idle(&arn, "update")?;
     let mut record = store.record(&arn).clone();
     if request.mentions("schedulingPolicyArn") {
-        require(
-            record.has("schedulingPolicyArn"),
-            "Only fairshare queue can have scheduling policy",
-        )?;
+        Refusal::PolicyOnFifoQueue.unless(record.has("schedulingPolicyArn"))?;
         require(
             request.has("schedulingPolicyArn"),
             "A scheduling policy can be replaced, but not removed",
@@ -110,7 +108,12 @@ fn resolve(store: &Store, request: &Value) -> Result {
             most,
         )?;
         for entry in resolved.each(list) {
-            let arn = store.find(kind, entry.text(member))?;
+            let arn = store.identify(kind, entry.text(member))?;
+            let absent = match kind {
+                Kind::Environment => Refusal::NoComputeEnvironment,
+                _ => Refusal::NoServiceEnvironment,
+            };
+            absent.unless(store.is_live(&arn))?;
             require(
                 store.record(&arn)["status"] == "VALID",
                 format_args!(
@@ -200,11 +203,6 @@ impl Store {
             .live(Kind::Queue)
             .flat_map(attached)
             .any(|arn| arn == environment);
-        if in_use || self.former_links.contains_key(environment) {
-            return Err(ApiError::client(
-                "Cannot delete, found existing JobQueue relationship",
-            ));
-        }
-        Ok(())
+        Refusal::DeleteWhileAttached.unless(!in_use && !self.former_links.contains_key(environment))
     }
 }

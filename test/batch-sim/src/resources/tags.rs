@@ -12,10 +12,10 @@ pub(crate) fn tag(store: &mut Store, request: &Value) -> Result {
     if let Some(record) = tagged(store, request)? {
         let mut tags = record.get("tags").cloned().unwrap_or_else(empty_map);
         tags.overlay(&request["tags"]);
-        require(
-            count(&tags) <= MOST,
-            format_args!("Maximum number of tags is {MOST}"),
-        )?;
+        if count(&tags) > MOST {
+            let text = format_args!("Maximum number of tags is {MOST}");
+            return Err(ApiError::unverified(400, "BadRequestException", text));
+        }
         record["tags"] = tags;
     }
     Ok(empty_map())

@@ -69,7 +69,7 @@ async fn a_job_runs_the_latest_active_revision() {
         &sim,
         "SubmitJob",
         fixtures::job("j", "main", &third),
-        "is not in ACTIVE status",
+        "job-definition/hello:3 not found.",
     );
     ok(
         &sim,

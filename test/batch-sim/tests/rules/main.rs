@@ -8,6 +8,7 @@ mod http;
 mod jobs;
 mod newer_kinds;
 mod queues;
+mod reports;
 
 use std::time::Duration;
 

@@ -97,10 +97,11 @@ async fn a_service_estate_is_built_used_and_torn_down_in_order() {
 
         let request = with(
             fixtures::service_job("j", "q"),
-            json!({"quotaShareName": "team", "clientToken": "t"}),
+            json!({"quotaShareName": "team", "schedulingPriority": 1, "clientToken": "t"}),
         );
         let job = sim.create("SubmitServiceJob", request.clone());
-        refused(&sim, "SubmitServiceJob", request, "clientToken");
+        assert!(sim.call("SubmitServiceJob", request).is_err());
+        assert_eq!(sim.jobs().len(), 1);
         let id = json!({"jobId": sim.jobs()[0]["jobId"]});
         ok(
             &sim,

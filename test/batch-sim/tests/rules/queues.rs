@@ -10,7 +10,7 @@ async fn a_queue_needs_valid_compatible_environments() {
         &sim,
         "CreateJobQueue",
         fixtures::queue("q", "a"),
-        "does not exist",
+        "Compute Environments must be created and valid before attaching them to a job queue",
     );
     let environment = ok(
         &sim,
@@ -190,7 +190,7 @@ async fn deleting_a_queue_terminates_its_jobs() {
         &sim,
         "SubmitJob",
         fixtures::job("late", "main", "hello"),
-        "not in ENABLED state",
+        "job-queue/main not ENABLED.",
     );
     ok(&sim, "DeleteJobQueue", json!({"jobQueue": "main"}));
     for job in sim.jobs() {
