@@ -28,6 +28,17 @@ aws:
     secretName: ""
     secretKey: credentials
     profile: default
+  # PEM certificates in a ConfigMap, to trust for calls to AWS beside the image's own.
+  caBundle:
+    configMapName: ""
+    key: ca.crt
+
+# For calls to AWS. The API server is always reached directly.
+proxy:
+  # Such as http://proxy.example.com:3128.
+  url: ""
+  # Hosts, domains and CIDR ranges to reach without it.
+  noProxy: []
 
 serviceAccount:
   create: true

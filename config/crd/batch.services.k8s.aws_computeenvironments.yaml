@@ -51,6 +51,12 @@ spec:
           spec:
             description: What the compute environment should be.
             properties:
+              computeEnvironmentName:
+                description: "Refused: this is AWS's spelling; write name."
+                type: string
+                x-kubernetes-validations:
+                - message: this is AWS's spelling; write name
+                  rule: "false"
               computeResources:
                 description: The capacity of a MANAGED environment.
                 properties:
@@ -72,6 +78,12 @@ spec:
                     description: The vCPUs to start with; Batch takes over from there.
                     format: int32
                     type: integer
+                  desiredvCpus:
+                    description: "Refused: this is AWS's spelling; write desiredvCPUs."
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: this is AWS's spelling; write desiredvCPUs
+                      rule: "false"
                   ec2Configuration:
                     description: Which AMIs instances boot from.
                     items:
@@ -79,6 +91,12 @@ spec:
                         imageIDOverride:
                           description: An AMI of your own in place of AWS's.
                           type: string
+                        imageIdOverride:
+                          description: "Refused: this is AWS's spelling; write imageIDOverride."
+                          type: string
+                          x-kubernetes-validations:
+                          - message: this is AWS's spelling; write imageIDOverride
+                            rule: "false"
                         imageKubernetesVersion:
                           description: The Kubernetes version of an EKS image.
                           type: string
@@ -93,6 +111,12 @@ spec:
                   imageID:
                     description: The AMI; ec2Configuration supersedes this.
                     type: string
+                  imageId:
+                    description: "Refused: this is AWS's spelling; write imageID."
+                    type: string
+                    x-kubernetes-validations:
+                    - message: this is AWS's spelling; write imageID
+                      rule: "false"
                   instanceRole:
                     description: The instance profile, by name or ARN.
                     type: string
@@ -107,6 +131,12 @@ spec:
                       launchTemplateID:
                         description: The template, by ID.
                         type: string
+                      launchTemplateId:
+                        description: "Refused: this is AWS's spelling; write launchTemplateID."
+                        type: string
+                        x-kubernetes-validations:
+                        - message: this is AWS's spelling; write launchTemplateID
+                          rule: "false"
                       launchTemplateName:
                         description: The template, by name.
                         type: string
@@ -117,6 +147,12 @@ spec:
                             launchTemplateID:
                               description: The template, by ID.
                               type: string
+                            launchTemplateId:
+                              description: "Refused: this is AWS's spelling; write launchTemplateID."
+                              type: string
+                              x-kubernetes-validations:
+                              - message: this is AWS's spelling; write launchTemplateID
+                                rule: "false"
                             launchTemplateName:
                               description: The template, by name.
                               type: string
@@ -154,6 +190,12 @@ spec:
                       infrastructureRoleARN:
                         description: The IAM role with which ECS manages the instances.
                         type: string
+                      infrastructureRoleArn:
+                        description: "Refused: this is AWS's spelling; write infrastructureRoleARN."
+                        type: string
+                        x-kubernetes-validations:
+                        - message: this is AWS's spelling; write infrastructureRoleARN
+                          rule: "false"
                       instanceLaunchTemplate:
                         description: What instances are launched with.
                         properties:
@@ -166,6 +208,12 @@ spec:
                               reservationGroupARN:
                                 description: The resource group that holds the reservations.
                                 type: string
+                              reservationGroupArn:
+                                description: "Refused: this is AWS's spelling; write reservationGroupARN."
+                                type: string
+                                x-kubernetes-validations:
+                                - message: this is AWS's spelling; write reservationGroupARN
+                                  rule: "false"
                               reservationPreference:
                                 description: How strictly to keep to reserved capacity.
                                 type: string
@@ -173,6 +221,12 @@ spec:
                           ec2InstanceProfileARN:
                             description: The instance profile.
                             type: string
+                          ec2InstanceProfileArn:
+                            description: "Refused: this is AWS's spelling; write ec2InstanceProfileARN."
+                            type: string
+                            x-kubernetes-validations:
+                            - message: this is AWS's spelling; write ec2InstanceProfileARN
+                              rule: "false"
                           fipsEnabled:
                             description: Use FIPS-validated cryptography.
                             type: boolean
@@ -229,10 +283,22 @@ spec:
                     description: The most vCPUs to scale to.
                     format: int32
                     type: integer
+                  maxvCpus:
+                    description: "Refused: this is AWS's spelling; write maxvCPUs."
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: this is AWS's spelling; write maxvCPUs
+                      rule: "false"
                   minvCPUs:
                     description: The vCPUs kept running with no jobs.
                     format: int32
                     type: integer
+                  minvCpus:
+                    description: "Refused: this is AWS's spelling; write minvCPUs."
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: this is AWS's spelling; write minvCPUs
+                      rule: "false"
                   placementGroup:
                     description: The EC2 placement group to launch in.
                     type: string
@@ -249,9 +315,23 @@ spec:
                     items:
                       type: string
                     type: array
+                  securityGroupIds:
+                    description: "Refused: this is AWS's spelling; write securityGroupIDs."
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-validations:
+                    - message: this is AWS's spelling; write securityGroupIDs
+                      rule: "false"
                   spotIAMFleetRole:
                     description: The Spot Fleet role that SPOT with BEST_FIT needs.
                     type: string
+                  spotIamFleetRole:
+                    description: "Refused: this is AWS's spelling; write spotIAMFleetRole."
+                    type: string
+                    x-kubernetes-validations:
+                    - message: this is AWS's spelling; write spotIAMFleetRole
+                      rule: "false"
                   subnets:
                     description: The IDs of the subnets to launch in.
                     items:
@@ -292,6 +372,12 @@ spec:
                   eksClusterARN:
                     description: The cluster.
                     type: string
+                  eksClusterArn:
+                    description: "Refused: this is AWS's spelling; write eksClusterARN."
+                    type: string
+                    x-kubernetes-validations:
+                    - message: this is AWS's spelling; write eksClusterARN
+                      rule: "false"
                   kubernetesNamespace:
                     description: The namespace there that holds the jobs' pods.
                     type: string
@@ -317,6 +403,12 @@ spec:
                 description: The vCPUs that fair-share scheduling may count on in an UNMANAGED environment.
                 format: int32
                 type: integer
+              unmanagedvCpus:
+                description: "Refused: this is AWS's spelling; write unmanagedvCPUs."
+                type: integer
+                x-kubernetes-validations:
+                - message: this is AWS's spelling; write unmanagedvCPUs
+                  rule: "false"
               updatePolicy:
                 description: How running jobs fare when instances are replaced.
                 properties:
@@ -423,7 +515,7 @@ spec:
                 description: AWS's explanation of the status.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
                 type: string
               unconfirmedWrite:
                 description: The last write to AWS, until AWS shows its effect.

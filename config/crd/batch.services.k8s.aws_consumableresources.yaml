@@ -51,6 +51,12 @@ spec:
           spec:
             description: What the consumable resource should be.
             properties:
+              consumableResourceName:
+                description: "Refused: this is AWS's spelling; write name."
+                type: string
+                x-kubernetes-validations:
+                - message: this is AWS's spelling; write name
+                  rule: "false"
               name:
                 description: The name in AWS, if it is not the object's.
                 type: string
@@ -165,7 +171,7 @@ spec:
                 description: REPLENISHABLE or NON_REPLENISHABLE.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
                 type: string
               totalQuantity:
                 description: The total that AWS reports.

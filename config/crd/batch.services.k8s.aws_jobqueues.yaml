@@ -82,6 +82,12 @@ spec:
                       type: integer
                   type: object
                 type: array
+              jobQueueName:
+                description: "Refused: this is AWS's spelling; write name."
+                type: string
+                x-kubernetes-validations:
+                - message: this is AWS's spelling; write name
+                  rule: "false"
               jobQueueType:
                 description: ECS, ECS_FARGATE, ECS_MANAGED_INSTANCES, EKS or SAGEMAKER_TRAINING.
                 type: string
@@ -114,6 +120,12 @@ spec:
               schedulingPolicyARN:
                 description: The policy that schedules the queue; without one it is first in, first out.
                 type: string
+              schedulingPolicyArn:
+                description: "Refused: this is AWS's spelling; write schedulingPolicyARN."
+                type: string
+                x-kubernetes-validations:
+                - message: this is AWS's spelling; write schedulingPolicyARN
+                  rule: "false"
               schedulingPolicyRef:
                 description: A SchedulingPolicy object, in place of schedulingPolicyARN.
                 properties:
@@ -256,7 +268,7 @@ spec:
                 description: AWS's explanation of the status.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
                 type: string
               unconfirmedWrite:
                 description: The last write to AWS, until AWS shows its effect.

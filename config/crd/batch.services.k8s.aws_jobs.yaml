@@ -156,6 +156,12 @@ spec:
                     jobID:
                       description: The job to wait for.
                       type: string
+                    jobId:
+                      description: "Refused: this is AWS's spelling; write jobID."
+                      type: string
+                      x-kubernetes-validations:
+                      - message: this is AWS's spelling; write jobID
+                        rule: "false"
                     jobRef:
                       description: A Job object, in place of jobID.
                       properties:
@@ -371,6 +377,12 @@ spec:
                 required:
                 - from
                 type: object
+              jobName:
+                description: "Refused: this is AWS's spelling; write name."
+                type: string
+                x-kubernetes-validations:
+                - message: this is AWS's spelling; write name
+                  rule: "false"
               jobQueue:
                 description: The queue, by name or ARN.
                 maxLength: 512
@@ -887,7 +899,7 @@ spec:
                 description: A copy of the submit-intent annotation, until the job is known to run this spec.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
                 type: string
               unconfirmedJobID:
                 description: A copy of the ID in the annotations, until AWS shows that job.

@@ -97,6 +97,12 @@ spec:
                       DISABLED does not.
                     type: string
                 type: object
+              quotaShareName:
+                description: "Refused: this is AWS's spelling; write name."
+                type: string
+                x-kubernetes-validations:
+                - message: this is AWS's spelling; write name
+                  rule: "false"
               resourceSharingConfiguration:
                 description: Whether the share lends idle capacity, and borrows that of others.
                 properties:
@@ -206,7 +212,7 @@ spec:
                 description: CREATING, UPDATING, VALID, INVALID or DELETING.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
                 type: string
               unconfirmedWrite:
                 description: The last write to AWS, until AWS shows its effect.

@@ -160,7 +160,7 @@ spec:
                 description: FAIR_SHARE or QUOTA_SHARE.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
                 type: string
               unconfirmedWrite:
                 description: The last write to AWS, until AWS shows its effect.

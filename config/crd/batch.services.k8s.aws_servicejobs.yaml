@@ -57,6 +57,12 @@ spec:
           spec:
             description: What to submit; only tags and schedulingPriority can change afterwards.
             properties:
+              jobName:
+                description: "Refused: this is AWS's spelling; write name."
+                type: string
+                x-kubernetes-validations:
+                - message: this is AWS's spelling; write name
+                  rule: "false"
               jobQueue:
                 description: The queue, by name or ARN.
                 maxLength: 512
@@ -291,7 +297,7 @@ spec:
                 description: A copy of the submit-intent annotation, until the job is known to run this spec.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
                 type: string
               unconfirmedJobID:
                 description: A copy of the ID in the annotations, until AWS shows that job.

@@ -29,6 +29,10 @@
   {{- end }}
 {{- end }}
 
+{{- if not (regexMatch "^(https?://.+)?$" (get ($values.proxy | default dict) "url")) }}
+  {{- fail "proxy.url is not a URL. Start it with http:// or https://, or leave it empty." }}
+{{- end }}
+
 {{- range include "ack-batch.watchNamespaces" . | splitList "," | compact }}
   {{- if not (regexMatch "^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$" .) }}
     {{- fail (printf "watchNamespace holds %q, which is not a namespace's name. Separate names with commas, as in team-a,team-b." .) }}
@@ -38,6 +42,10 @@
 {{- range $values.resourceTags }}
   {{- if not (regexMatch "^[^=,]+=[^,]*$" .) }}
     {{- fail (printf "resourceTags holds %q. Write each tag as its own key=value item, without commas." .) }}
+  {{- end }}
+  {{- $known := "%(CONTROLLER_(SERVICE|VERSION)|(K8S|KUBERNETES)_(NAMESPACE|RESOURCE_NAME)|K8S_RESOURCE_KIND|MANAGED_BY|KRO_VERSION|UTCNOW)%" }}
+  {{- with regexFind "%[A-Za-z][A-Za-z0-9_]*%" (regexReplaceAll $known . "") }}
+    {{- fail (printf "resourceTags has the unknown placeholder %s. The known ones are in docs/flags.md." .) }}
   {{- end }}
 {{- end }}
 

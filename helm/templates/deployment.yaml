@@ -2,6 +2,9 @@
 {{- $name := include "ack-batch.fullname" . }}
 {{- $deployment := .Values.deployment }}
 {{- $credentials := .Values.aws.credentials }}
+{{- /* An upgrade with --reuse-values has no defaults for these two. */}}
+{{- $caBundle := .Values.aws.caBundle | default dict }}
+{{- $proxy := .Values.proxy | default dict }}
 
 {{- /* Old and new pods may overlap only if both take the Lease, and the same one. */}}
 {{- $election := list "--enable-leader-election=false" }}
@@ -107,6 +110,18 @@ spec:
             - name: AWS_PROFILE
               value: {{ quote $credentials.profile }}
             {{- end }}
+            {{- if $caBundle.configMapName }}
+            - name: AWS_CA_BUNDLE
+              value: /var/run/aws-ca/bundle.pem
+            {{- end }}
+            {{- with $proxy.url }}
+            - name: HTTPS_PROXY
+              value: {{ quote . }}
+            {{- end }}
+            {{- with $proxy.noProxy }}
+            - name: NO_PROXY
+              value: {{ join "," . | quote }}
+            {{- end }}
             {{- with $deployment.extraEnvVars }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -138,23 +153,36 @@ spec:
             capabilities:
               drop: [ALL]
           terminationMessagePolicy: FallbackToLogsOnError
-          {{- if or $credentials.secretName $deployment.extraVolumeMounts }}
+          {{- if or $credentials.secretName $caBundle.configMapName $deployment.extraVolumeMounts }}
           volumeMounts:
             {{- if $credentials.secretName }}
             - name: aws-credentials
               mountPath: /var/run/secrets/aws
               readOnly: true
             {{- end }}
+            {{- if $caBundle.configMapName }}
+            - name: aws-ca-bundle
+              mountPath: /var/run/aws-ca
+              readOnly: true
+            {{- end }}
             {{- with $deployment.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
           {{- end }}
-      {{- if or $credentials.secretName $deployment.extraVolumes }}
+      {{- if or $credentials.secretName $caBundle.configMapName $deployment.extraVolumes }}
       volumes:
         {{- if $credentials.secretName }}
         - name: aws-credentials
           secret:
             secretName: {{ quote $credentials.secretName }}
+        {{- end }}
+        {{- with $caBundle.configMapName }}
+        - name: aws-ca-bundle
+          configMap:
+            name: {{ quote . }}
+            items:
+              - key: {{ $caBundle.key | default "ca.crt" | quote }}
+                path: bundle.pem
         {{- end }}
         {{- with $deployment.extraVolumes }}
         {{- toYaml . | nindent 8 }}

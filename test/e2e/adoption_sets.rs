@@ -10,22 +10,22 @@ use serde_json::{Value, json};
 use crate::newer_kinds::{seed_sagemaker, submit_training};
 use crate::world::*;
 
-const SET: &str = "AdoptionSet";
+pub const SET: &str = "AdoptionSet";
 const LABEL: &str = "batch.services.k8s.aws/adoption-set";
 const COUNTS: [&str; 5] = ["matched", "adopted", "pending", "skipped", "failed"];
 
-fn set(name: &str, mut spec: Value) -> Value {
+pub fn set(name: &str, mut spec: Value) -> Value {
     spec["intervalSeconds"] = json!(1);
     object(SET, name, spec)
 }
 
-fn submit(world: &World, name: &str, queue: &str, team: &str) -> String {
+pub fn submit(world: &World, name: &str, queue: &str, team: &str) -> String {
     let mut request = fixtures::job(name, queue, "def");
     request["tags"] = json!({"team": team});
     last_segment(&world.aws.create("SubmitJob", request)).to_owned()
 }
 
-async fn counted(world: &World, name: &str, expected: [i64; 5]) -> Value {
+pub async fn counted(world: &World, name: &str, expected: [i64; 5]) -> Value {
     let fits = |set: &Value| {
         COUNTS.map(|count| set["status"][count].as_i64()) == expected.map(Some)
             && set["status"]["observedGeneration"] == set["metadata"]["generation"]

@@ -48,6 +48,7 @@ pub fn seed_sagemaker(aws: &Scope) {
 pub fn training_request(name: &str) -> Value {
     let mut request = fixtures::service_job(name, "training");
     request["quotaShareName"] = json!("team");
+    request["schedulingPriority"] = json!(1);
     request
 }
 

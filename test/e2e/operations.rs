@@ -9,7 +9,7 @@ use crate::jobs::job;
 use crate::world::*;
 
 /// What a controller that cannot start says.
-async fn last_words(controller: ControllerBuilder<'_>) -> String {
+pub async fn last_words(controller: ControllerBuilder<'_>) -> String {
     let mut controller = controller.spawn().await;
     assert!(!controller.wait_for_exit().await.success());
     let logs = controller.logs();
@@ -46,6 +46,10 @@ async fn a_bad_start_gives_one_message_that_says_what_to_do() {
             "use one of ComputeEnvironment",
         ),
         (base().flag("--resource-tags", "team"), "is not key=value"),
+        (
+            base().flag("--resource-tags", "at=%NOW%"),
+            "'--resource-tags <TAGS>': the tag \"at\" has the unknown placeholder",
+        ),
         (
             base().flag("--watch-selectors", "a in b"),
             "--watch-selectors is not a label selector",

@@ -189,7 +189,11 @@ async fn the_controller_does_what_was_planned_and_its_objects_plan_as_nothing() 
     let cli = Cli::new(BINARY, &world.aws.url());
     let job = json!({"jobQueueRef": reference("queue"), "jobDefinitionRef": reference("def")});
     let objects = [
-        object("ComputeEnvironment", "env", json!({"type": "UNMANAGED"})),
+        object(
+            "ComputeEnvironment",
+            "env",
+            json!({"type": "UNMANAGED", "serviceRole": "batch"}),
+        ),
         object("JobQueue", "queue", queue_on("env")),
         object("JobDefinition", "def", definition("busybox")),
         object("Job", "once", job),

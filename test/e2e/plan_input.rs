@@ -93,7 +93,7 @@ async fn a_mistake_is_an_error_with_its_file_line_and_path() {
     for (input, expected) in [
         (
             edited("priority", "priorty"),
-            ":8: spec.priorty: this version of ack-batch knows no such field",
+            ":8: spec.priorty: a JobQueue has no such field; did you mean priority?",
         ),
         (
             edited("5", "\"5\""),
@@ -212,6 +212,79 @@ async fn input_past_a_limit_or_unreadable_is_refused() {
         .await
         .failed();
     assert!(error.contains("cannot read none.yaml"), "{error}");
+}
+
+#[tokio::test]
+async fn one_run_lists_every_error_of_every_file() {
+    let estate = Estate::start().await;
+    let dir = tempfile::tempdir().unwrap();
+    let several = QUEUE
+        .replace("adoption-policy: adopt", "read-only: true")
+        .replace("priority: 5", "priority: high\n  schedulingPolicyArn: a");
+    let twice = format!("{QUEUE}---\n{QUEUE}");
+    for (name, text) in [
+        ("a", several.as_bytes()),
+        ("b", b"["),
+        ("c", b"\xe9"),
+        ("d", twice.as_bytes()),
+    ] {
+        fs::write(dir.path().join(format!("{name}.yaml")), text).unwrap();
+    }
+    let plan = [
+        "plan",
+        "-f",
+        "none.yaml",
+        "-f",
+        dir.path().to_str().unwrap(),
+    ];
+    let output = estate.cli().run(&plan).await;
+    assert_eq!(output.status.code(), Some(2));
+    let expected = [
+        "cannot read none.yaml",
+        "c.yaml:1: this is not UTF-8",
+        "a.yaml:6: metadata.annotations",
+        "a.yaml:8: spec.priority: invalid type",
+        "a.yaml:9: spec.schedulingPolicyArn: this is AWS's spelling; write schedulingPolicyARN",
+        "b.yaml:",
+        "d.yaml:12: JobQueue default/main is already in",
+    ];
+    assert_eq!(
+        output.stderr.lines().count(),
+        expected.len(),
+        "{}",
+        output.stderr
+    );
+    for (line, expected) in output.stderr.lines().zip(expected) {
+        assert!(
+            line.starts_with("error: ") && line.contains(expected),
+            "{line}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn one_budget_covers_all_files() {
+    let estate = Estate::start().await;
+    let dir = tempfile::tempdir().unwrap();
+    // Each is 15 MiB with its aliases expanded, and passes alone.
+    let aliases = ["*a"; 150].join(",");
+    let text = format!(
+        "kind: ConfigMap\na: &a {}\nb: [{aliases}]",
+        "x".repeat(100_000)
+    );
+    for number in 10..60 {
+        fs::write(dir.path().join(format!("{number}.yaml")), &text).unwrap();
+    }
+    let (cli, folder) = (estate.cli(), dir.path().to_str().unwrap());
+    cli.run(&["plan", "-f", &format!("{folder}/10.yaml")])
+        .await
+        .succeeded();
+    let error = cli.run(&["plan", "-f", folder]).await.failed();
+    assert_eq!(error.lines().count(), 1, "{error}");
+    assert!(
+        error.contains("14.yaml") && error.contains("past the limit"),
+        "{error}"
+    );
 }
 
 #[tokio::test]

@@ -88,11 +88,7 @@ impl Generator {
     }
 
     pub fn spec(&mut self, kind: &str, name: &str) -> Value {
-        let plural = KINDS.iter().find(|known| known.0 == kind).unwrap().1;
-        let file = repository_root().join(format!("config/crd/{GROUP}_{plural}.yaml"));
-        let crd = lab::parse_manifests(&std::fs::read_to_string(file).unwrap()).remove(0);
-        let schema = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
-        let mut spec = self.value("", schema, 0);
+        let mut spec = self.value("", &schema(kind), 0);
         spec["name"] = json!(name);
         match kind {
             "JobDefinition" => spec["type"] = json!("container"),
@@ -138,7 +134,7 @@ impl Generator {
         let mut members = Map::new();
         for (field, inner) in properties
             .iter()
-            .filter(|(field, _)| !field.ends_with("Ref"))
+            .filter(|(field, inner)| !field.ends_with("Ref") && !is_refused(inner))
         {
             if REQUIRED.split_whitespace().any(|name| name == field)
                 || self.rng.f64() < self.density
@@ -148,6 +144,19 @@ impl Generator {
         }
         members.into()
     }
+}
+
+/// Whether the CRD declares a field only in order to refuse it.
+pub fn is_refused(schema: &Value) -> bool {
+    schema["x-kubernetes-validations"][0]["rule"] == "false"
+}
+
+/// The schema of a kind's spec, as it is installed.
+pub fn schema(kind: &str) -> Value {
+    let plural = KINDS.iter().find(|known| known.0 == kind).unwrap().1;
+    let file = repository_root().join(format!("config/crd/{GROUP}_{plural}.yaml"));
+    let mut crd = lab::parse_manifests(&std::fs::read_to_string(file).unwrap()).remove(0);
+    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"].take()
 }
 
 /// Members that some structure of AWS's cannot do without.

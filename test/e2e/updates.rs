@@ -318,7 +318,10 @@ async fn tags_of_others_survive_and_a_tag_failure_blocks_nothing_else() {
         "ACK.Terminal",
     )["message"]
         .clone();
-    assert_eq!(message, "TagResource failed: Bad tag. Correct the object.");
+    assert_eq!(
+        message,
+        "TagResource failed: Bad tag. Correct the object, or what it names in AWS; the call is retried."
+    );
     assert_eq!(aws.describe(&queue).unwrap()["priority"], 5);
     refusal.remove();
     ns.synced("JobQueue", "queue").await;

@@ -309,7 +309,9 @@ impl World {
                 }
                 seen.confirmed[*check as usize] = Some(*check);
             }
-            Query::Targets => unreachable!("no object in the model has references"),
+            Query::Targets | Query::Prerequisites(_) => {
+                unreachable!("no object in the model names another resource")
+            }
         }
         true
     }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use ack_batch_api::Kind;
 use ack_batch_api::arn::short_name;
 use ack_batch_api::conditions::{Note, Reason, list};
-use ack_batch_aws::{Observed, Phase, Session};
+use ack_batch_aws::{Observed, Phase, Session, Sieve};
 
 use crate::request::Request;
 
@@ -34,9 +35,11 @@ pub(crate) async fn find(aws: &Arc<Session>, request: &Request) -> Result<Found,
         .map(|(queue, name)| (queue.as_str(), name.as_str()))
         .unzip();
     let key = identity.key.as_deref().or(job_name).unwrap_or_default();
-    let all = match queue.filter(|_| identity.key.is_none()) {
-        Some(queue) => by_name(aws, request, queue, key).await?,
-        None => aws.read(kind, key).await.map_err(|error| error.note())?,
+    let all = if let Some(queue) = queue.filter(|_| identity.key.is_none()) {
+        by_name(aws, request, queue, key).await?
+    } else {
+        let read = aws.read_sifted(kind, key, Sieve::newest(identity.revision));
+        read.await.map_err(|error| error.note())?
     };
     let found = Found::among(all, identity.revision).ok_or_else(|| not_found(aws, request, key))?;
     let resource = &found.resource;
@@ -69,12 +72,22 @@ async fn by_name(
     jobs.sort_by(|a, b| a.key.cmp(&b.key));
     match jobs.len() {
         0 if is_like_an_id(name) => aws.read(kind, name).await.map_err(|error| error.note()),
+        0 if lacks_queue(aws, queue).await => Err(Reason::NotFound.because(format!(
+            "There is no job queue {queue} in {}. Correct spec.aws.additionalKeys.jobQueue; the job is adopted if it appears.",
+            aws.place()
+        ))),
         0 | 1 => Ok(jobs),
         _ => Err(Reason::AmbiguousName.because(format!(
             "Several jobs in the queue {queue} are called {name}: {}. Put the ID of one in spec.aws.nameOrID.",
             list(jobs.iter().map(|job| &job.key))
         ))),
     }
+}
+
+/// AWS lists the jobs of a queue that does not exist as none.
+async fn lacks_queue(aws: &Arc<Session>, queue: &str) -> bool {
+    let found = aws.read(Kind::JobQueue, short_name(queue)).await;
+    found.is_ok_and(|found| found.is_empty())
 }
 
 fn is_like_an_id(text: &str) -> bool {

@@ -101,7 +101,7 @@ impl Adopter {
     pub(crate) fn adopted_earlier(&self, request: &Request, place: &Place) -> Option<String> {
         let Blueprint { kind, key, .. } = &request.blueprint;
         let target = self.cluster.objects(*kind).get(key)?;
-        let (claim, spec) = (self.cluster.claim_of(*kind, &target)?, target.spec());
+        let (claim, spec) = (self.cluster.claim_of(*kind, &target)?, target.spec_names());
         let resource = claim.identity.key.as_deref()?;
         let has_it = (claim.settings.adopted || claim.status.adopted)
             && !target.deleting

@@ -9,7 +9,7 @@ use crate::adoption_set::{self, AdoptionSetSpec, AdoptionSetStatus};
 use crate::iam_role_selector::IamRoleSelectorSpec;
 use crate::selection::JOB_STATUSES;
 use crate::status::Status;
-use crate::{GROUP, InvalidSpec, Kind, SHARED_GROUP, VERSION};
+use crate::{GROUP, InvalidSpec, Kind, SHARED_GROUP, VERSION, foreign_fields};
 
 /// All that Kubernetes needs to know of a Batch kind.
 pub(crate) struct Definition {
@@ -199,13 +199,15 @@ fn tidy(schema: &mut Value) {
 /// The CRD of a Batch kind.
 pub fn for_kind(kind: Kind) -> Value {
     let definition = kind.definition();
-    let spec = (definition.spec)();
+    let mut spec = (definition.spec)();
     let fields = spec["properties"].as_object().into_iter().flatten();
     let mut fields: Vec<_> = fields.map(|(name, _)| name.as_str()).collect();
     fields
         .retain(|field| !field.ends_with("Ref") && !kind.editable_once_submitted().contains(field));
     let rules = (definition.rules)(&fields).into_iter();
     let rules = rules.map(|rule| json!({"rule": rule.allowed, "message": rule.message}));
+
+    foreign_fields::declare(kind, "spec", &mut spec);
 
     let mut status = schema::<Status>();
     if let Value::Object(details) = (definition.status)()["properties"].take() {

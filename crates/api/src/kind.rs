@@ -2,8 +2,6 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::OnceLock;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::crd::{Definition, Nature};
@@ -86,10 +84,14 @@ impl Kind {
         self.definition().nature == Nature::Revised
     }
 
+    pub(crate) fn spec_schema(self) -> &'static Value {
+        static SCHEMAS: [OnceLock<Value>; Kind::ALL.len()] = [const { OnceLock::new() }; _];
+        SCHEMAS[self as usize].get_or_init(self.definition().spec)
+    }
+
     /// Whether a path such as `containerProperties.environment[HOME]` is in the kind's spec.
     pub fn has_field(self, path: &str) -> bool {
-        static SCHEMAS: [OnceLock<Value>; Kind::ALL.len()] = [const { OnceLock::new() }; _];
-        let mut schema = SCHEMAS[self as usize].get_or_init(self.definition().spec);
+        let mut schema = self.spec_schema();
         for field in crate::names::without_items(path).split('.') {
             schema = schema.get("items").unwrap_or(schema);
             if schema.get("additionalProperties").is_some() {
@@ -98,21 +100,6 @@ impl Kind {
             schema = &schema["properties"][field];
         }
         !schema.is_null()
-    }
-
-    /// Checks a spec against the kind's types, and returns it without nulls.
-    pub fn check_spec(self, spec: &Value) -> Result<Value, InvalidSpec> {
-        if spec.is_null() {
-            return Ok(Value::Object(serde_json::Map::new()));
-        }
-        let known = (self.definition().reread)(spec)?;
-        match first_unknown(spec, &known) {
-            None => Ok(known),
-            Some(path) => Err(InvalidSpec {
-                path: format!("spec{path}"),
-                problem: format!("this version of ack-batch knows no such field in a {self}"),
-            }),
-        }
     }
 }
 
@@ -134,58 +121,9 @@ impl FromStr for Kind {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{path}: {problem}")]
-pub struct InvalidSpec {
-    pub path: String,
-    pub problem: String,
-}
-
-/// Passes a spec through its Rust type, which keeps only the fields that the type has.
-pub(crate) fn reread<T: Serialize + DeserializeOwned>(spec: &Value) -> Result<Value, InvalidSpec> {
-    let typed: T = serde_path_to_error::deserialize(spec).map_err(|error| InvalidSpec {
-        path: format!("spec.{}", error.path())
-            .trim_end_matches('.')
-            .to_owned(),
-        problem: error.inner().to_string(),
-    })?;
-    Ok(serde_json::to_value(typed).unwrap_or_default())
-}
-
-fn first_unknown(given: &Value, known: &Value) -> Option<String> {
-    match given {
-        Value::Object(members) => members.iter().find_map(|(key, member)| {
-            let rest = match known.get(key) {
-                Some(known) => first_unknown(member, known)?,
-                None if member.is_null() => return None,
-                None => String::new(),
-            };
-            Some(format!(".{key}{rest}"))
-        }),
-        Value::Array(items) => items.iter().enumerate().find_map(|(index, item)| {
-            first_unknown(item, &known[index]).map(|rest| format!("[{index}]{rest}"))
-        }),
-        _ => None,
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
-
-    #[test]
-    fn a_bad_spec_is_refused_with_the_path() {
-        let path = |spec| Kind::JobQueue.check_spec(&spec).unwrap_err().path;
-        assert_eq!(path(json!({"priority": "high"})), "spec.priority");
-        assert_eq!(path(json!({"priority": 1_i64 << 40})), "spec.priority");
-        assert_eq!(path(json!("text")), "spec");
-        assert_eq!(
-            path(json!({"computeEnvironmentOrder": [{"order": 1}, {"odrer": 2}]})),
-            "spec.computeEnvironmentOrder[1].odrer"
-        );
-    }
 
     #[test]
     fn paths_are_checked_against_the_schema() {
@@ -200,12 +138,5 @@ mod tests {
         for path in ["tag", "containerProperties.imag", "type.x"] {
             assert!(!Kind::JobDefinition.has_field(path), "{path}");
         }
-    }
-
-    #[test]
-    fn nulls_count_as_unset() {
-        let spec = json!({"priority": 1, "tags": null});
-        assert_eq!(Kind::JobQueue.check_spec(&spec), Ok(json!({"priority": 1})));
-        assert_eq!(Kind::JobQueue.check_spec(&Value::Null), Ok(json!({})));
     }
 }

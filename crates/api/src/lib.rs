@@ -8,6 +8,7 @@ mod compat;
 pub mod conditions;
 pub mod crd;
 pub mod crossplane;
+mod foreign_fields;
 pub mod iam_role_selector;
 mod identity;
 mod kind;
@@ -18,13 +19,15 @@ pub mod names;
 pub mod references;
 pub mod selection;
 mod shapes;
+mod spec;
 mod standing;
 pub mod status;
 pub mod workload;
 
 pub use identity::Identity;
-pub use kind::{InvalidSpec, Kind};
+pub use kind::Kind;
 pub use lane::{Lane, PerLane};
+pub use spec::{InvalidSpec, LARGEST_SPEC, check_size};
 pub use standing::Standing;
 
 /// The group of the Batch kinds.

@@ -31,7 +31,7 @@ pub struct Status {
     /// Whether the spec may have come from AWS, so that a replace clears no field.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub filled_in: bool,
-    /// What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending.
+    /// What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub sync_state: Option<SyncState>,
@@ -89,6 +89,8 @@ pub enum SyncState {
     SyncedWithAdvisory,
     /// AWS refused the create call, and will probably refuse it again.
     Refused,
+    /// AWS refused a write that names something which it does not have ready.
+    Waiting,
     #[default]
     #[serde(other)]
     Pending,

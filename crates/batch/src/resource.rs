@@ -132,6 +132,9 @@ impl From<Note> for Removal {
     }
 }
 
+/// Takes what is read, a page at a time.
+pub type Sink<'a> = dyn Fn(Vec<Observed>) + Sync + 'a;
+
 /// One kind of Batch resource.
 #[async_trait]
 pub trait Resource: Sync {
@@ -143,9 +146,28 @@ pub trait Resource: Sync {
     /// What exists under these keys. A job definition gives each of its ACTIVE revisions.
     async fn read(&self, aws: &Session, keys: &[String]) -> Result<Vec<Observed>, Error>;
 
+    /// The same, without holding it all at once. A page may come twice.
+    async fn read_pages(
+        &self,
+        aws: &Session,
+        keys: &[String],
+        sink: &Sink<'_>,
+    ) -> Result<(), Error> {
+        self.read(aws, keys).await.map(sink)
+    }
+
+    /// The keys of all that may pass a filter, even of what the SDK cannot parse.
+    async fn keys(&self, aws: &Session, filter: &Filter) -> Result<Vec<String>, Error>;
+
     /// All that may pass a filter, read in pages; [`Session::select`] has the last word.
     /// A job definition gives only its highest ACTIVE revision.
-    async fn list(&self, aws: &Session, filter: &Filter) -> Result<Vec<Observed>, Error>;
+    async fn list(&self, aws: &Session, filter: &Filter) -> Result<Vec<Observed>, Error> {
+        let mut found = Vec::new();
+        for batch in self.keys(aws, filter).await?.chunks(self.batch_size()) {
+            found.extend(self.read(aws, batch).await?);
+        }
+        Ok(found)
+    }
 
     /// Creates the resource from a spec that has its name, its tags and no references.
     async fn create(&self, aws: &Session, spec: &Value) -> Result<Created, Error>;

@@ -1,13 +1,53 @@
-use ack_batch_api::Kind;
-use ack_batch_api::selection::{self, Filter};
+//! Reads many resources at once, where one that is unreadable must not hide the others.
 
-use crate::{Error, Observed, Phase, Session, resource};
+use std::collections::BTreeMap;
+
+use ack_batch_api::Kind;
+use ack_batch_api::conditions::list;
+use ack_batch_api::selection::{self, Filter};
+use parking_lot::Mutex;
+
+use crate::{Error, Failure, Observed, Phase, Session, Sink, resource};
+
+/// What could be read, and the key of each resource that could not.
+#[derive(Default)]
+pub struct Listing {
+    pub found: Vec<Observed>,
+    pub unreadable: BTreeMap<String, Error>,
+}
+
+/// Whether one key may be to blame for a failed call.
+fn may_be_one_key(error: &Error) -> bool {
+    matches!(error.failure, Failure::Unreadable | Failure::Refused)
+}
 
 impl Session {
     /// The resources that pass a filter, in the order of their keys. A job definition is its
     /// highest ACTIVE revision, and what AWS is deleting is left out.
     pub async fn select(&self, kind: Kind, filter: &Filter) -> Result<Vec<Observed>, Error> {
-        let mut found = resource(kind).list(self, filter).await?;
+        let Listing { found, unreadable } = self.select_readable(kind, filter).await?;
+        match unreadable.values().next() {
+            None => Ok(found),
+            Some(error) => Err(Error {
+                message: format!("for {}: {}", list(unreadable.keys()), error.message),
+                ..error.clone()
+            }),
+        }
+    }
+
+    /// The same, where one that cannot be read is no error.
+    pub async fn select_readable(&self, kind: Kind, filter: &Filter) -> Result<Listing, Error> {
+        let mut listing = match resource(kind).list(self, filter).await {
+            Err(error) if error.failure == Failure::Unreadable => {
+                let keys = resource(kind).keys(self, filter).await?;
+                self.read_readable(kind, &keys).await?
+            }
+            found => Listing {
+                found: found?,
+                ..Listing::default()
+            },
+        };
+        let found = &mut listing.found;
         found.retain(|found| {
             found.phase != Phase::Deleting
                 && filter.takes_name(&found.name)
@@ -17,7 +57,7 @@ impl Session {
         });
         found.sort_by(|a, b| a.key.cmp(&b.key));
         found.dedup_by(|a, b| a.key == b.key);
-        Ok(found)
+        Ok(listing)
     }
 
     /// What exists under any number of keys, in as few calls as the kind allows.
@@ -27,6 +67,65 @@ impl Session {
             found.extend(resource(kind).read(self, batch).await?);
         }
         Ok(found)
+    }
+
+    /// The same, where one that cannot be read is no error. A job definition is its highest revision.
+    pub async fn read_readable(&self, kind: Kind, keys: &[String]) -> Result<Listing, Error> {
+        let (highest, mut unreadable) = (Highest::default(), BTreeMap::new());
+        for batch in keys.chunks(resource(kind).batch_size()) {
+            let sink = |page| highest.add(page);
+            for (key, error) in self.read_apart(kind, batch.to_vec(), &sink).await {
+                if !may_be_one_key(&error) {
+                    return Err(error);
+                }
+                unreadable.insert(key, error);
+            }
+        }
+        let mut found = highest.into_vec();
+        found.retain(|found| !unreadable.contains_key(&found.key));
+        Ok(Listing { found, unreadable })
+    }
+
+    /// Reads one batch, and gives the keys that failed. One bad key fails a whole call, so a batch
+    /// is halved until that key is alone.
+    pub(crate) async fn read_apart(
+        &self,
+        kind: Kind,
+        keys: Vec<String>,
+        sink: &Sink<'_>,
+    ) -> BTreeMap<String, Error> {
+        let (mut groups, mut failures) = (vec![keys], BTreeMap::new());
+        while let Some(mut keys) = groups.pop() {
+            match resource(kind).read_pages(self, &keys, sink).await {
+                Ok(()) => {}
+                Err(error) if keys.len() > 1 && may_be_one_key(&error) => {
+                    groups.push(keys.split_off(keys.len() / 2));
+                    groups.push(keys);
+                }
+                Err(error) => failures.extend(keys.into_iter().map(|key| (key, error.clone()))),
+            }
+        }
+        failures
+    }
+}
+
+/// The highest revision of each key, of the pages so far.
+#[derive(Default)]
+pub(crate) struct Highest(Mutex<BTreeMap<String, Observed>>);
+
+impl Highest {
+    pub fn add(&self, page: Vec<Observed>) {
+        let mut highest = self.0.lock();
+        for found in page {
+            let known = highest.get(&found.key);
+            if known.is_none_or(|known| known.revision < found.revision) {
+                highest.insert(found.key.clone(), found);
+            }
+        }
+    }
+
+    pub fn into_vec(self) -> Vec<Observed> {
+        self.0.into_inner().into_values().collect()
     }
 }
 

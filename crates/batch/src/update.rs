@@ -19,6 +19,8 @@ pub struct Update {
     /// A partial spec, or for a new revision a whole one.
     pub request: Value,
     pub effect: Effect,
+    /// Differences that take a call of their own, once AWS has finished with this one.
+    pub deferred: Vec<Change>,
     /// Differences that AWS would refuse, each with the reason.
     pub refused: Vec<(Change, &'static str)>,
     /// Fields that left the spec, and that AWS cannot clear.
@@ -102,7 +104,8 @@ impl Update {
     /// Every difference, whatever can be done about it.
     pub fn differences(&self) -> impl Iterator<Item = &Change> {
         let refused = self.refused.iter().map(|(change, _)| change);
-        self.changes.iter().chain(refused).chain(&self.uncleared)
+        let due = self.changes.iter().chain(&self.deferred);
+        due.chain(refused).chain(&self.uncleared)
     }
 }
 

@@ -200,7 +200,13 @@ impl Controller {
         ack_batch_service_controller::start(&mut workers, cluster, &self.aws, options);
         cluster.metrics.set_leader(true);
 
-        shutdown.cancelled().await;
+        while timeout(Duration::from_mins(1), shutdown.cancelled())
+            .await
+            .is_err()
+        {
+            self.aws.forget_unused(Duration::from_mins(10));
+            cluster.forget_old();
+        }
         tracing::info!("finishing the calls in flight");
         if timeout(TIME_TO_FINISH, workers.finished()).await.is_err() {
             tracing::warn!("some calls did not finish in time; the next leader settles them");

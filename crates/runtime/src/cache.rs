@@ -8,7 +8,7 @@ use kube::core::ApiResource;
 use parking_lot::RwLock;
 use tokio::sync::{Notify, watch};
 
-use crate::{Key, Object, claims};
+use crate::{Key, Object, claims, remove_and_shrink};
 
 /// Is called for each change, with the object before and after it.
 type Listener = Box<dyn Fn(Option<&Object>, Option<&Object>) + Send + Sync>;
@@ -233,7 +233,7 @@ impl Cache {
 
 impl Contents {
     fn remove(&mut self, key: &Key) -> Option<Arc<Object>> {
-        let (object, resource) = self.objects.remove(key)?;
+        let (object, resource) = remove_and_shrink(&mut self.objects, key)?;
         if let Some(resource) = resource {
             self.by_resource.remove(&(resource, key.clone()));
         }

@@ -43,9 +43,15 @@ pub(crate) fn resource_key(kind: Kind, object: &Object) -> Option<String> {
         return recorded.key;
     }
     let settings = Settings::parse(&object.annotations).ok()?;
-    Identity::of_object(kind, object.key.name(), &object.spec(), &settings, &status)
-        .ok()?
-        .key
+    Identity::of_object(
+        kind,
+        object.key.name(),
+        &object.spec_names(),
+        &settings,
+        &status,
+    )
+    .ok()?
+    .key
 }
 
 /// An object with a problem, such as a mistyped annotation, keeps what it is bound to.
@@ -112,7 +118,13 @@ impl Cluster {
         let identity = match Identity::recorded(kind, &status) {
             // Deletion goes by the record, whatever has been edited since.
             Some(recorded) if object.deleting => recorded,
-            _ => Identity::of_object(kind, object.key.name(), &object.spec(), &settings, &status)?,
+            _ => Identity::of_object(
+                kind,
+                object.key.name(),
+                &object.spec_names(),
+                &settings,
+                &status,
+            )?,
         };
         let pinned = status
             .ack_resource_metadata

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ack_batch_api::{GROUP, Kind, SHARED_GROUP, VERSION, adoption_set, crossplane};
+use ack_batch_api::{GROUP, Kind, SHARED_GROUP, StringMap, VERSION, adoption_set, crossplane};
 use kube::Client;
 use kube::api::{Api, ApiResource, ListParams};
 use kube::runtime::watcher::Config;
@@ -12,7 +12,7 @@ use crate::events::Events;
 use crate::locks::Locks;
 use crate::raw_object::RawObject;
 use crate::registry::{Registry, resource};
-use crate::{Dependents, Metrics, Tenancy, TenancyOptions};
+use crate::{Dependents, Metrics, Tenancy, TenancyOptions, selector};
 
 /// Which objects this controller sees.
 #[derive(Clone, Debug, Default)]
@@ -195,6 +195,11 @@ impl Cluster {
         (!matches!(answer, Ok(Ok(_)))).then(|| "the API server does not answer".to_owned())
     }
 
+    /// Drops what is remembered only for a while, of objects that may be gone by now.
+    pub fn forget_old(&self) {
+        self.events.forget_old();
+    }
+
     pub async fn flush_events(&self) {
         self.events.flush().await;
     }
@@ -204,6 +209,11 @@ impl Scope {
     pub(crate) fn watched(&self) -> impl Iterator<Item = &str> {
         let all = self.namespaces.is_empty().then_some("");
         self.namespaces.iter().map(String::as_str).chain(all)
+    }
+
+    /// Whether the selector takes an object with these labels.
+    pub fn selects(&self, labels: &StringMap) -> bool {
+        selector::matches(&self.selector, labels)
     }
 
     pub fn includes(&self, namespace: &str) -> bool {

@@ -7,7 +7,7 @@ use ack_batch_api::Lane;
 use parking_lot::Mutex;
 
 use crate::cache::GroupKind;
-use crate::{Cache, Key, Object, Queue};
+use crate::{Cache, Key, Object, Queue, remove_and_shrink};
 
 type Dependent = (GroupKind, Key);
 type Target = (GroupKind, Option<Key>);
@@ -83,12 +83,12 @@ impl Dependents {
 
 impl State {
     fn remove(&mut self, dependent: &Dependent) {
-        if let Some(target) = self.targets.remove(dependent)
+        if let Some(target) = remove_and_shrink(&mut self.targets, dependent)
             && let Some(dependents) = self.by_target.get_mut(&target)
         {
             dependents.remove(dependent);
             if dependents.is_empty() {
-                self.by_target.remove(&target);
+                remove_and_shrink(&mut self.by_target, &target);
             }
         }
     }

@@ -49,10 +49,15 @@ impl Events {
             .get(uid)
             .is_none_or(|at| at.elapsed() >= REPEAT_AFTER);
         if is_due {
-            repeated.retain(|_, at| at.elapsed() < REPEAT_AFTER);
             repeated.insert(uid.to_owned(), Instant::now());
         }
         is_due
+    }
+
+    pub fn forget_old(&self) {
+        let mut repeated = self.repeated.lock();
+        repeated.retain(|_, at| at.elapsed() < REPEAT_AFTER);
+        repeated.shrink_to_fit();
     }
 
     pub fn publish(

@@ -67,6 +67,34 @@ impl Object {
         serde_json::from_str(self.spec.as_deref().map_or("null", RawValue::get))
     }
 
+    /// The bytes of the spec as JSON.
+    pub fn spec_size(&self) -> usize {
+        self.spec.as_ref().map_or(0, |spec| spec.get().len())
+    }
+
+    /// The few fields of the spec that say which resource is meant. The rest, however large, is not parsed.
+    pub fn spec_names(&self) -> Value {
+        #[derive(serde::Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Names {
+            name: Option<Value>,
+            job_queue: Option<Value>,
+            job_queue_ref: Option<Value>,
+        }
+        let Ok(names) = self.spec_as::<Names>() else {
+            return Value::Null;
+        };
+        let fields = [
+            ("name", names.name),
+            ("jobQueue", names.job_queue),
+            ("jobQueueRef", names.job_queue_ref),
+        ];
+        let stated = fields
+            .into_iter()
+            .filter_map(|(field, it)| Some((field, it?)));
+        stated.collect()
+    }
+
     pub fn has_status(&self) -> bool {
         self.status.is_some()
     }

@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::Key;
+use crate::{Key, remove_and_shrink};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 /// How many times a write is read back as promptly as an edit.
@@ -148,7 +148,7 @@ impl Queue {
 
     pub(crate) fn finish(&self, key: &Key, completion: Completion) {
         let mut state = self.state.lock();
-        let entry = state.entries.remove(key).unwrap_or_default();
+        let entry = remove_and_shrink(&mut state.entries, key).unwrap_or_default();
         if let Stage::Running(Some((announced, lane))) = entry.stage
             && announced > completion.seen
         {

@@ -7,6 +7,7 @@ use ack_batch_aws::{Effect, Error, Failure, Observed, Session, Update, resource,
 use ack_batch_runtime::{EventType, ObjectWriter};
 use serde_json::{Value, json};
 
+use crate::resource_tags::is_portable;
 use crate::{Outcome, Write};
 
 pub(crate) struct Actor<'a> {
@@ -109,6 +110,16 @@ impl Actor<'_> {
         self.writer.event(EventType::Normal, reason, message);
     }
 
+    fn blame_setting<'k>(&self, keys: impl Iterator<Item = &'k String>, refusal: &Error) {
+        let message = format!(
+            "AWS takes the call only without these of the controller's --resource-tags, so they are left out: {}. \
+             Correct that setting. {refusal}",
+            list(keys)
+        );
+        self.writer
+            .event(EventType::Warning, "ResourceTagsRefused", &message);
+    }
+
     /// The `--resource-tags` that fit beside `present`, without replacing anybody's value.
     fn fitting_extras(&self, present: &StringMap) -> StringMap {
         let used = present
@@ -132,11 +143,33 @@ impl Actor<'_> {
     ) -> Result<String, Error> {
         tags.insert(tags::OWNER.to_owned(), self.owner.to_owned());
         tags.insert(tags::UID.to_owned(), self.writer.object().uid.clone());
-        tags.extend(self.fitting_extras(&tags));
+        let extras = self.fitting_extras(&tags);
         let mut request = spec.clone();
         request["name"] = name.into();
-        request["tags"] = json!(tags);
-        let result = resource(self.kind).create(self.aws, &request).await;
+        let mut send = async |extras: &StringMap| {
+            request["tags"] = tags
+                .iter()
+                .chain(extras)
+                .map(|(k, v)| (k, json!(v)))
+                .collect();
+            resource(self.kind).create(self.aws, &request).await
+        };
+        let mut result = send(&extras).await;
+        let mut portable = extras.clone();
+        portable.retain(|key, value| is_portable(key, value));
+        // The setting may be at fault, and not the object.
+        if portable != extras
+            && let Err(refusal) = result.clone()
+            && refusal.failure == Failure::Refused
+        {
+            result = send(&portable).await;
+            if result.is_ok() {
+                self.blame_setting(
+                    extras.keys().filter(|key| !portable.contains_key(*key)),
+                    &refusal,
+                );
+            }
+        }
         outcome.unclear = result.as_ref().is_err_and(|error| !error.had_no_effect());
         Ok(outcome.created.insert(result?).arn.clone())
     }
@@ -209,7 +242,9 @@ impl Actor<'_> {
         all.extend(wanted.clone());
         match self.aws.tag(&current.arn, &all).await {
             Err(error) if is_refusal(&error) && all != wanted => {
-                self.aws.tag(&current.arn, &wanted).await
+                self.aws.tag(&current.arn, &wanted).await?;
+                self.blame_setting(all.keys().filter(|key| !wanted.contains_key(*key)), &error);
+                Ok(())
             }
             result => result,
         }

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use ack_batch_api::arn::short_name;
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::references::{Link, links};
-use ack_batch_api::{Kind, Lane};
+use ack_batch_api::{Kind, Lane, check_size};
 use ack_batch_aws::{Observed, Phase, Session, resource};
 use ack_batch_runtime::{Claim, Cluster, Key, Object};
 use jiff::Timestamp;
 
 use crate::{
     Facts, Location, ObjectId, Observations, Query, Record, Rival, Shared, Target, TargetState,
-    Targets, target_key,
+    Targets, sieve, target_key,
 };
 
 /// Answers a query that is for AWS. Those about the cluster are the caller's to answer.
@@ -25,6 +25,9 @@ pub async fn observe_aws(aws: &Arc<Session>, kind: Kind, query: &Query, seen: &m
         Query::Queue(name) => {
             let stays = |found: Vec<Observed>| found.iter().any(|it| it.phase != Phase::Deleting);
             seen.queue_exists = Some(aws.read(Kind::JobQueue, name).await.map(stays));
+        }
+        Query::Prerequisites(request) => {
+            seen.unmet = Some(aws.unmet_prerequisite(kind, request).await);
         }
         Query::Removal { current, end_jobs } => {
             seen.removal = Some(resource(kind).removal(aws, current, *end_jobs).await);
@@ -51,6 +54,8 @@ pub(crate) async fn facts<'a>(
 ) -> (Facts, Option<Observer<'a>>) {
     let (cluster, options) = (&*shared.cluster, &shared.options);
     let (key, annotations) = (object.key.clone(), object.annotations.clone());
+    let size = check_size(object.spec_size());
+    let spec = size.as_ref().map(|()| object.spec()).unwrap_or_default();
     let mut facts = Facts {
         uid: object.uid.clone(),
         created: object.created,
@@ -59,14 +64,10 @@ pub(crate) async fn facts<'a>(
         has_finalizer: object.finalizers.contains(&kind.finalizer()),
         default_policy: cluster.tenancy.deletion_policy(key.namespace()),
         periods: options.periods(),
-        ..Facts::new(
-            kind,
-            key,
-            &options.cluster_name,
-            annotations,
-            &object.spec(),
-        )
+        ..Facts::new(kind, key, &options.cluster_name, annotations, &spec)
     };
+    drop(spec);
+    facts.spec = size.and(facts.spec);
     let observer = async {
         if record.resource.is_none() && !object.deleting {
             cluster.confirm_no_selectors().await?;
@@ -100,13 +101,17 @@ pub(crate) async fn facts<'a>(
 
 impl Observer<'_> {
     /// Answers any query but a live check.
-    pub async fn observe(&self, query: &Query, facts: &mut Facts) {
+    pub async fn observe(&self, query: &Query, facts: &mut Facts, record: &Record) {
         match query {
             Query::Targets => facts.seen.targets = Some(self.targets(facts, false).await),
             Query::Rivals(key) => facts.seen.rivals = Some(self.rivals(key)),
             Query::Resource(key) => {
                 match self.just_adopted(facts) {
                     Some(job) => facts.seen.found = Some(Ok(vec![job])),
+                    None if self.kind.has_revisions() => {
+                        let read = self.aws.read_sifted(self.kind, key, sieve(facts, record));
+                        facts.seen.found = Some(read.await);
+                    }
                     None => observe_aws(&self.aws, self.kind, query, &mut facts.seen).await,
                 }
                 // It costs no call, and saves most polls a round of deciding.

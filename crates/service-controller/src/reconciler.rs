@@ -198,7 +198,7 @@ impl Reconcile<'_> {
             Action::Observe(Query::Live(check)) => self.check(*check).await?,
             Action::Observe(query) => {
                 observer(self.observer.as_ref())?
-                    .observe(query, &mut self.facts)
+                    .observe(query, &mut self.facts, &self.record)
                     .await;
             }
             Action::ReleaseFields => {
@@ -263,9 +263,10 @@ impl Reconcile<'_> {
         } else {
             store::metadata(&mut self.writer, kind, record).await?;
         }
+        let observer = observer(self.observer.as_ref())?;
         let actor = Actor {
             kind,
-            aws: &observer(self.observer.as_ref())?.aws,
+            aws: &observer.aws,
             writer: &self.writer,
             owner: &self.facts.owner,
             extra_tags: self
@@ -277,6 +278,11 @@ impl Reconcile<'_> {
         };
         let outcome = actor.act(write).await;
         self.has_written = true;
+        if let Some(query) = outcome.query(write) {
+            observer
+                .observe(&query, &mut self.facts, &self.record)
+                .await;
+        }
         Ok(conclude(
             &self.facts,
             decision.clone(),

@@ -9,6 +9,8 @@ use crate::{Decision, Health, Periods, Record, Verdict, Wait};
 
 const LONGEST_BACKOFF: Duration = Duration::from_mins(1);
 const LONGEST_POLL: Duration = Duration::from_secs(10);
+/// The longest pause between two looks at what a refused write is waiting for.
+const PREREQUISITE_POLL: Duration = Duration::from_secs(3);
 /// How many polls in a row an adopted job misses while more wait to be adopted.
 const POLLS_SKIPPED: u32 = 5;
 
@@ -53,9 +55,14 @@ pub(crate) fn after(
             })
         }
         (Health::Settling, _) => Requeue::Backoff(LONGEST_POLL.min(job_poll)),
-        (Health::Recoverable, _) => Requeue::Backoff(LONGEST_BACKOFF.min(resync)),
-        // A job's tags were refused, and the job still has to be followed.
-        (Health::Terminal, Reason::AWSRefused | Reason::UpdateIgnored)
+        // On a shared tick, so that all who wait for one thing describe it together.
+        _ if decision.awaits_prerequisite => Requeue::Every(PREREQUISITE_POLL.min(resync)),
+        // A refusal in unknown words may pass too.
+        (Health::Recoverable, _) | (Health::Terminal, Reason::AWSRefused) => {
+            Requeue::Backoff(LONGEST_BACKOFF.min(resync))
+        }
+        // A job's tags were ignored, and the job still has to be followed.
+        (Health::Terminal, Reason::UpdateIgnored)
             if record.job_id().is_some() && !record.has_ended() =>
         {
             Requeue::Backoff(LONGEST_BACKOFF.min(resync))

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use ack_batch_runtime::{Key, Object};
+use ack_batch_runtime::{Key, Object, remove_and_shrink};
 use parking_lot::Mutex;
 
 use crate::Wait;
@@ -42,6 +42,6 @@ impl Timers {
     }
 
     pub fn remove(&self, key: &Key) {
-        self.0.lock().remove(key);
+        remove_and_shrink(&mut self.0.lock(), key);
     }
 }

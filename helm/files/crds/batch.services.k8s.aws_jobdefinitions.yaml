@@ -121,6 +121,12 @@ spec:
                   executionRoleARN:
                     description: The IAM role that pulls images, fetches secrets and ships logs.
                     type: string
+                  executionRoleArn:
+                    description: "Refused: this is AWS's spelling; write executionRoleARN."
+                    type: string
+                    x-kubernetes-validations:
+                    - message: this is AWS's spelling; write executionRoleARN
+                      rule: "false"
                   fargatePlatformConfiguration:
                     description: The Fargate platform.
                     properties:
@@ -137,6 +143,12 @@ spec:
                   jobRoleARN:
                     description: The IAM role that the job acts as.
                     type: string
+                  jobRoleArn:
+                    description: "Refused: this is AWS's spelling; write jobRoleARN."
+                    type: string
+                    x-kubernetes-validations:
+                    - message: this is AWS's spelling; write jobRoleARN
+                      rule: "false"
                   linuxParameters:
                     description: Devices, swap and other Linux settings.
                     properties:
@@ -240,6 +252,12 @@ spec:
                       assignPublicIP:
                         description: ENABLED for a public address, or DISABLED.
                         type: string
+                      assignPublicIp:
+                        description: "Refused: this is AWS's spelling; write assignPublicIP."
+                        type: string
+                        x-kubernetes-validations:
+                        - message: this is AWS's spelling; write assignPublicIP
+                          rule: "false"
                     type: object
                   privileged:
                     description: Give the container root's rights on the host.
@@ -325,6 +343,12 @@ spec:
                                 accessPointID:
                                   description: The access point to go through.
                                   type: string
+                                accessPointId:
+                                  description: "Refused: this is AWS's spelling; write accessPointID."
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: this is AWS's spelling; write accessPointID
+                                    rule: "false"
                                 iam:
                                   description: ENABLED to mount as the job's role, or DISABLED.
                                   type: string
@@ -332,6 +356,12 @@ spec:
                             fileSystemID:
                               description: The file system.
                               type: string
+                            fileSystemId:
+                              description: "Refused: this is AWS's spelling; write fileSystemID."
+                              type: string
+                              x-kubernetes-validations:
+                              - message: this is AWS's spelling; write fileSystemID
+                                rule: "false"
                             rootDirectory:
                               description: The folder in it to mount.
                               type: string
@@ -359,9 +389,21 @@ spec:
                             accessPointARN:
                               description: The access point to go through.
                               type: string
+                            accessPointArn:
+                              description: "Refused: this is AWS's spelling; write accessPointARN."
+                              type: string
+                              x-kubernetes-validations:
+                              - message: this is AWS's spelling; write accessPointARN
+                                rule: "false"
                             fileSystemARN:
                               description: The file system.
                               type: string
+                            fileSystemArn:
+                              description: "Refused: this is AWS's spelling; write fileSystemARN."
+                              type: string
+                              x-kubernetes-validations:
+                              - message: this is AWS's spelling; write fileSystemARN
+                                rule: "false"
                             rootDirectory:
                               description: The folder in it to mount.
                               type: string
@@ -370,6 +412,13 @@ spec:
                               format: int32
                               type: integer
                           type: object
+                        s3filesVolumeConfiguration:
+                          description: "Refused: this is AWS's spelling; write s3FilesVolumeConfiguration."
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          x-kubernetes-validations:
+                          - message: this is AWS's spelling; write s3FilesVolumeConfiguration
+                            rule: "false"
                       type: object
                     type: array
                 type: object
@@ -608,6 +657,12 @@ spec:
                         executionRoleARN:
                           description: The IAM role that pulls images, fetches secrets and ships logs.
                           type: string
+                        executionRoleArn:
+                          description: "Refused: this is AWS's spelling; write executionRoleARN."
+                          type: string
+                          x-kubernetes-validations:
+                          - message: this is AWS's spelling; write executionRoleARN
+                            rule: "false"
                         ipcMode:
                           description: "Who shares the IPC namespace: host, task or none."
                           type: string
@@ -617,6 +672,12 @@ spec:
                             assignPublicIP:
                               description: ENABLED for a public address, or DISABLED.
                               type: string
+                            assignPublicIp:
+                              description: "Refused: this is AWS's spelling; write assignPublicIP."
+                              type: string
+                              x-kubernetes-validations:
+                              - message: this is AWS's spelling; write assignPublicIP
+                                rule: "false"
                           type: object
                         networkMode:
                           description: The task's ECS network mode.
@@ -640,6 +701,12 @@ spec:
                         taskRoleARN:
                           description: The IAM role that the containers act as.
                           type: string
+                        taskRoleArn:
+                          description: "Refused: this is AWS's spelling; write taskRoleARN."
+                          type: string
+                          x-kubernetes-validations:
+                          - message: this is AWS's spelling; write taskRoleARN
+                            rule: "false"
                         volumes:
                           description: The volumes that can be mounted.
                           items:
@@ -653,6 +720,12 @@ spec:
                                       accessPointID:
                                         description: The access point to go through.
                                         type: string
+                                      accessPointId:
+                                        description: "Refused: this is AWS's spelling; write accessPointID."
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: this is AWS's spelling; write accessPointID
+                                          rule: "false"
                                       iam:
                                         description: ENABLED to mount as the job's role, or DISABLED.
                                         type: string
@@ -660,6 +733,12 @@ spec:
                                   fileSystemID:
                                     description: The file system.
                                     type: string
+                                  fileSystemId:
+                                    description: "Refused: this is AWS's spelling; write fileSystemID."
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: this is AWS's spelling; write fileSystemID
+                                      rule: "false"
                                   rootDirectory:
                                     description: The folder in it to mount.
                                     type: string
@@ -687,9 +766,21 @@ spec:
                                   accessPointARN:
                                     description: The access point to go through.
                                     type: string
+                                  accessPointArn:
+                                    description: "Refused: this is AWS's spelling; write accessPointARN."
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: this is AWS's spelling; write accessPointARN
+                                      rule: "false"
                                   fileSystemARN:
                                     description: The file system.
                                     type: string
+                                  fileSystemArn:
+                                    description: "Refused: this is AWS's spelling; write fileSystemARN."
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: this is AWS's spelling; write fileSystemARN
+                                      rule: "false"
                                   rootDirectory:
                                     description: The folder in it to mount.
                                     type: string
@@ -698,6 +789,13 @@ spec:
                                     format: int32
                                     type: integer
                                 type: object
+                              s3filesVolumeConfiguration:
+                                description: "Refused: this is AWS's spelling; write s3FilesVolumeConfiguration."
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                x-kubernetes-validations:
+                                - message: this is AWS's spelling; write s3FilesVolumeConfiguration
+                                  rule: "false"
                             type: object
                           type: array
                       type: object
@@ -764,6 +862,15 @@ spec:
                                 allowPrivilegeEscalation:
                                   description: Let a process gain rights that its parent lacks.
                                   type: boolean
+                                capabilities:
+                                  description: "Refused: ack-batch cannot send this field to AWS; remove it, or register the definition with another tool."
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  x-kubernetes-validations:
+                                  - message: >-
+                                      ack-batch cannot send this field to AWS; remove it, or register the definition
+                                      with another tool
+                                    rule: "false"
                                 privileged:
                                   description: Give the container root's rights on the node.
                                   type: boolean
@@ -781,6 +888,15 @@ spec:
                                   description: The user ID to run as.
                                   format: int64
                                   type: integer
+                                seccompProfile:
+                                  description: "Refused: ack-batch cannot send this field to AWS; remove it, or register the definition with another tool."
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  x-kubernetes-validations:
+                                  - message: >-
+                                      ack-batch cannot send this field to AWS; remove it, or register the definition
+                                      with another tool
+                                    rule: "false"
                               type: object
                             volumeMounts:
                               description: Where volumes are mounted.
@@ -872,6 +988,15 @@ spec:
                                 allowPrivilegeEscalation:
                                   description: Let a process gain rights that its parent lacks.
                                   type: boolean
+                                capabilities:
+                                  description: "Refused: ack-batch cannot send this field to AWS; remove it, or register the definition with another tool."
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  x-kubernetes-validations:
+                                  - message: >-
+                                      ack-batch cannot send this field to AWS; remove it, or register the definition
+                                      with another tool
+                                    rule: "false"
                                 privileged:
                                   description: Give the container root's rights on the node.
                                   type: boolean
@@ -889,6 +1014,15 @@ spec:
                                   description: The user ID to run as.
                                   format: int64
                                   type: integer
+                                seccompProfile:
+                                  description: "Refused: ack-batch cannot send this field to AWS; remove it, or register the definition with another tool."
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  x-kubernetes-validations:
+                                  - message: >-
+                                      ack-batch cannot send this field to AWS; remove it, or register the definition
+                                      with another tool
+                                    rule: "false"
                               type: object
                             volumeMounts:
                               description: Where volumes are mounted.
@@ -927,6 +1061,15 @@ spec:
                             description: The pod's namespace, if not the compute environment's.
                             type: string
                         type: object
+                      securityContext:
+                        description: "Refused: ack-batch cannot send this field to AWS; remove it, or register the definition with another tool."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-validations:
+                        - message: >-
+                            ack-batch cannot send this field to AWS; remove it, or register the definition
+                            with another tool
+                          rule: "false"
                       serviceAccountName:
                         description: The ServiceAccount that the pod runs as.
                         type: string
@@ -981,6 +1124,12 @@ spec:
                         type: array
                     type: object
                 type: object
+              jobDefinitionName:
+                description: "Refused: this is AWS's spelling; write name."
+                type: string
+                x-kubernetes-validations:
+                - message: this is AWS's spelling; write name
+                  rule: "false"
               name:
                 description: The name in AWS, if it is not the object's.
                 type: string
@@ -1065,6 +1214,12 @@ spec:
                             executionRoleARN:
                               description: The IAM role that pulls images, fetches secrets and ships logs.
                               type: string
+                            executionRoleArn:
+                              description: "Refused: this is AWS's spelling; write executionRoleARN."
+                              type: string
+                              x-kubernetes-validations:
+                              - message: this is AWS's spelling; write executionRoleARN
+                                rule: "false"
                             fargatePlatformConfiguration:
                               description: The Fargate platform.
                               properties:
@@ -1081,6 +1236,12 @@ spec:
                             jobRoleARN:
                               description: The IAM role that the job acts as.
                               type: string
+                            jobRoleArn:
+                              description: "Refused: this is AWS's spelling; write jobRoleARN."
+                              type: string
+                              x-kubernetes-validations:
+                              - message: this is AWS's spelling; write jobRoleARN
+                                rule: "false"
                             linuxParameters:
                               description: Devices, swap and other Linux settings.
                               properties:
@@ -1184,6 +1345,12 @@ spec:
                                 assignPublicIP:
                                   description: ENABLED for a public address, or DISABLED.
                                   type: string
+                                assignPublicIp:
+                                  description: "Refused: this is AWS's spelling; write assignPublicIP."
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: this is AWS's spelling; write assignPublicIP
+                                    rule: "false"
                               type: object
                             privileged:
                               description: Give the container root's rights on the host.
@@ -1269,6 +1436,12 @@ spec:
                                           accessPointID:
                                             description: The access point to go through.
                                             type: string
+                                          accessPointId:
+                                            description: "Refused: this is AWS's spelling; write accessPointID."
+                                            type: string
+                                            x-kubernetes-validations:
+                                            - message: this is AWS's spelling; write accessPointID
+                                              rule: "false"
                                           iam:
                                             description: ENABLED to mount as the job's role, or DISABLED.
                                             type: string
@@ -1276,6 +1449,12 @@ spec:
                                       fileSystemID:
                                         description: The file system.
                                         type: string
+                                      fileSystemId:
+                                        description: "Refused: this is AWS's spelling; write fileSystemID."
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: this is AWS's spelling; write fileSystemID
+                                          rule: "false"
                                       rootDirectory:
                                         description: The folder in it to mount.
                                         type: string
@@ -1303,9 +1482,21 @@ spec:
                                       accessPointARN:
                                         description: The access point to go through.
                                         type: string
+                                      accessPointArn:
+                                        description: "Refused: this is AWS's spelling; write accessPointARN."
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: this is AWS's spelling; write accessPointARN
+                                          rule: "false"
                                       fileSystemARN:
                                         description: The file system.
                                         type: string
+                                      fileSystemArn:
+                                        description: "Refused: this is AWS's spelling; write fileSystemARN."
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: this is AWS's spelling; write fileSystemARN
+                                          rule: "false"
                                       rootDirectory:
                                         description: The folder in it to mount.
                                         type: string
@@ -1314,6 +1505,13 @@ spec:
                                         format: int32
                                         type: integer
                                     type: object
+                                  s3filesVolumeConfiguration:
+                                    description: "Refused: this is AWS's spelling; write s3FilesVolumeConfiguration."
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    x-kubernetes-validations:
+                                    - message: this is AWS's spelling; write s3FilesVolumeConfiguration
+                                      rule: "false"
                                 type: object
                               type: array
                           type: object
@@ -1552,6 +1750,12 @@ spec:
                                   executionRoleARN:
                                     description: The IAM role that pulls images, fetches secrets and ships logs.
                                     type: string
+                                  executionRoleArn:
+                                    description: "Refused: this is AWS's spelling; write executionRoleARN."
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: this is AWS's spelling; write executionRoleARN
+                                      rule: "false"
                                   ipcMode:
                                     description: "Who shares the IPC namespace: host, task or none."
                                     type: string
@@ -1561,6 +1765,12 @@ spec:
                                       assignPublicIP:
                                         description: ENABLED for a public address, or DISABLED.
                                         type: string
+                                      assignPublicIp:
+                                        description: "Refused: this is AWS's spelling; write assignPublicIP."
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: this is AWS's spelling; write assignPublicIP
+                                          rule: "false"
                                     type: object
                                   networkMode:
                                     description: The task's ECS network mode.
@@ -1584,6 +1794,12 @@ spec:
                                   taskRoleARN:
                                     description: The IAM role that the containers act as.
                                     type: string
+                                  taskRoleArn:
+                                    description: "Refused: this is AWS's spelling; write taskRoleARN."
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: this is AWS's spelling; write taskRoleARN
+                                      rule: "false"
                                   volumes:
                                     description: The volumes that can be mounted.
                                     items:
@@ -1597,6 +1813,12 @@ spec:
                                                 accessPointID:
                                                   description: The access point to go through.
                                                   type: string
+                                                accessPointId:
+                                                  description: "Refused: this is AWS's spelling; write accessPointID."
+                                                  type: string
+                                                  x-kubernetes-validations:
+                                                  - message: this is AWS's spelling; write accessPointID
+                                                    rule: "false"
                                                 iam:
                                                   description: ENABLED to mount as the job's role, or DISABLED.
                                                   type: string
@@ -1604,6 +1826,12 @@ spec:
                                             fileSystemID:
                                               description: The file system.
                                               type: string
+                                            fileSystemId:
+                                              description: "Refused: this is AWS's spelling; write fileSystemID."
+                                              type: string
+                                              x-kubernetes-validations:
+                                              - message: this is AWS's spelling; write fileSystemID
+                                                rule: "false"
                                             rootDirectory:
                                               description: The folder in it to mount.
                                               type: string
@@ -1631,9 +1859,21 @@ spec:
                                             accessPointARN:
                                               description: The access point to go through.
                                               type: string
+                                            accessPointArn:
+                                              description: "Refused: this is AWS's spelling; write accessPointARN."
+                                              type: string
+                                              x-kubernetes-validations:
+                                              - message: this is AWS's spelling; write accessPointARN
+                                                rule: "false"
                                             fileSystemARN:
                                               description: The file system.
                                               type: string
+                                            fileSystemArn:
+                                              description: "Refused: this is AWS's spelling; write fileSystemARN."
+                                              type: string
+                                              x-kubernetes-validations:
+                                              - message: this is AWS's spelling; write fileSystemARN
+                                                rule: "false"
                                             rootDirectory:
                                               description: The folder in it to mount.
                                               type: string
@@ -1642,6 +1882,13 @@ spec:
                                               format: int32
                                               type: integer
                                           type: object
+                                        s3filesVolumeConfiguration:
+                                          description: "Refused: this is AWS's spelling; write s3FilesVolumeConfiguration."
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          x-kubernetes-validations:
+                                          - message: this is AWS's spelling; write s3FilesVolumeConfiguration
+                                            rule: "false"
                                       type: object
                                     type: array
                                 type: object
@@ -1708,6 +1955,15 @@ spec:
                                           allowPrivilegeEscalation:
                                             description: Let a process gain rights that its parent lacks.
                                             type: boolean
+                                          capabilities:
+                                            description: "Refused: ack-batch cannot send this field to AWS; remove it, or register the definition with another tool."
+                                            type: object
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            x-kubernetes-validations:
+                                            - message: >-
+                                                ack-batch cannot send this field to AWS; remove it, or register the definition
+                                                with another tool
+                                              rule: "false"
                                           privileged:
                                             description: Give the container root's rights on the node.
                                             type: boolean
@@ -1725,6 +1981,15 @@ spec:
                                             description: The user ID to run as.
                                             format: int64
                                             type: integer
+                                          seccompProfile:
+                                            description: "Refused: ack-batch cannot send this field to AWS; remove it, or register the definition with another tool."
+                                            type: object
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            x-kubernetes-validations:
+                                            - message: >-
+                                                ack-batch cannot send this field to AWS; remove it, or register the definition
+                                                with another tool
+                                              rule: "false"
                                         type: object
                                       volumeMounts:
                                         description: Where volumes are mounted.
@@ -1816,6 +2081,15 @@ spec:
                                           allowPrivilegeEscalation:
                                             description: Let a process gain rights that its parent lacks.
                                             type: boolean
+                                          capabilities:
+                                            description: "Refused: ack-batch cannot send this field to AWS; remove it, or register the definition with another tool."
+                                            type: object
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            x-kubernetes-validations:
+                                            - message: >-
+                                                ack-batch cannot send this field to AWS; remove it, or register the definition
+                                                with another tool
+                                              rule: "false"
                                           privileged:
                                             description: Give the container root's rights on the node.
                                             type: boolean
@@ -1833,6 +2107,15 @@ spec:
                                             description: The user ID to run as.
                                             format: int64
                                             type: integer
+                                          seccompProfile:
+                                            description: "Refused: ack-batch cannot send this field to AWS; remove it, or register the definition with another tool."
+                                            type: object
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            x-kubernetes-validations:
+                                            - message: >-
+                                                ack-batch cannot send this field to AWS; remove it, or register the definition
+                                                with another tool
+                                              rule: "false"
                                         type: object
                                       volumeMounts:
                                         description: Where volumes are mounted.
@@ -1871,6 +2154,15 @@ spec:
                                       description: The pod's namespace, if not the compute environment's.
                                       type: string
                                   type: object
+                                securityContext:
+                                  description: "Refused: ack-batch cannot send this field to AWS; remove it, or register the definition with another tool."
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  x-kubernetes-validations:
+                                  - message: >-
+                                      ack-batch cannot send this field to AWS; remove it, or register the definition
+                                      with another tool
+                                    rule: "false"
                                 serviceAccountName:
                                   description: The ServiceAccount that the pod runs as.
                                   type: string
@@ -2094,7 +2386,7 @@ spec:
                 description: ACTIVE while the revision can be used.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
                 type: string
               unconfirmedWrite:
                 description: The last write to AWS, until AWS shows its effect.

@@ -67,6 +67,12 @@ spec:
               name:
                 description: The name in AWS, if it is not the object's.
                 type: string
+              serviceEnvironmentName:
+                description: "Refused: this is AWS's spelling; write name."
+                type: string
+                x-kubernetes-validations:
+                - message: this is AWS's spelling; write name
+                  rule: "false"
               serviceEnvironmentType:
                 description: The service that runs the jobs, such as SAGEMAKER_TRAINING.
                 type: string
@@ -156,7 +162,7 @@ spec:
                 description: CREATING, UPDATING, VALID, INVALID or DELETING.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
                 type: string
               unconfirmedWrite:
                 description: The last write to AWS, until AWS shows its effect.

@@ -69,7 +69,7 @@ pub async fn measure(report: &mut Report) {
 }
 
 /// Gives a command's output, its seconds, and the peak memory of its processes together.
-async fn observe(program: &str, command: impl Future<Output = Output>) -> (Output, f64, f64) {
+pub async fn observe(program: &str, command: impl Future<Output = Output>) -> (Output, f64, f64) {
     let (start, mut peak) = (Instant::now(), 0.0_f64);
     let mut command = std::pin::pin!(command);
     loop {

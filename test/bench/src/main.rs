@@ -8,7 +8,9 @@ mod definitions;
 mod export;
 mod flow;
 mod latency;
+mod lists;
 mod report;
+mod revisions;
 mod rig;
 mod submit;
 
@@ -31,6 +33,8 @@ struct Arguments {
 enum Part {
     Backlog,
     Definitions,
+    Revisions,
+    Lists,
     Flow,
     Latency,
     Submit,
@@ -47,6 +51,12 @@ async fn main() -> ExitCode {
     }
     if wanted(Part::Definitions) {
         definitions::measure(&mut report).await;
+    }
+    if wanted(Part::Revisions) {
+        revisions::measure(&mut report).await;
+    }
+    if wanted(Part::Lists) {
+        lists::measure(&mut report).await;
     }
     if wanted(Part::Flow) {
         flow::measure(&mut report).await;

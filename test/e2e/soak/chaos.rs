@@ -66,6 +66,12 @@ impl<'a> Chaos<'a> {
             (Fault::on_any(), 0.03, Effect::Throttle),
             (Fault::on_any(), 0.03, Effect::ServerError),
             (Fault::on_any(), 0.03, Effect::Delay(second)),
+            (
+                Fault::on_any(),
+                0.01,
+                Effect::Foreign(404, "Not Found".to_owned()),
+            ),
+            (Fault::on_any(), 0.01, Effect::Foreign(200, String::new())),
             (Fault::on_any(), 0.005, Effect::HangBefore),
             (Fault::on_any_write(), 0.06, Effect::LostReply),
             (Fault::on_any_write(), 0.06, Effect::ServerErrorAfterApply),

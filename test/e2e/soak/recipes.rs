@@ -32,9 +32,11 @@ pub const RECIPES: &[Recipe] = &[
                 fixtures::fargate_environment(name),
             )
         },
+        // A change of state and one of size are two calls.
         edit: |n| {
+            let state = if n % 2 == 0 { "ENABLED" } else { "DISABLED" };
             (
-                json!({"computeResources": {"maxvCPUs": n}}),
+                json!({"state": state, "computeResources": {"maxvCPUs": n}}),
                 "/computeResources/maxvCpus",
             )
         },

@@ -12,6 +12,7 @@ pub struct Cli {
     aws_url: String,
     environment: Vec<(&'static str, String)>,
     on_terminal: bool,
+    limit: Option<String>,
 }
 
 impl Cli {
@@ -21,6 +22,7 @@ impl Cli {
             aws_url: aws_url.to_owned(),
             environment: vec![("AWS_REGION", REGION.to_owned())],
             on_terminal: false,
+            limit: None,
         }
     }
 
@@ -33,6 +35,15 @@ impl Cli {
     pub fn on_terminal(mut self) -> Self {
         self.on_terminal = true;
         self.env("TERM", "xterm")
+    }
+
+    /// Runs the command under the shell's `ulimit` with these arguments.
+    pub fn ulimit(mut self, arguments: &str) -> Self {
+        // Without the trap, a write past the limit would kill the process, and not just fail.
+        self.limit = Some(format!(
+            "trap '' XFSZ; ulimit {arguments}; exec \"$0\" \"$@\""
+        ));
+        self
     }
 
     /// Paths must be absolute.
@@ -48,6 +59,8 @@ impl Cli {
         );
         let (program, before): (&Path, &[&str]) = if self.on_terminal {
             (&python, &["-c", TERMINAL, &binary])
+        } else if let Some(script) = &self.limit {
+            (Path::new("/bin/sh"), &["-c", script, &binary])
         } else {
             (&self.binary, &[])
         };

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use ack_batch_api::Kind;
 use ack_batch_api::selection::{Filter, is_finished, object_name};
-use ack_batch_aws::{Error, JobLister, JobQuery, JobSummary, Observed, Session};
+use ack_batch_aws::{Error, JobLister, JobQuery, JobSummary, Listing, Observed, Session};
 use jiff::{SignedDuration, Timestamp};
 
 use super::rules::{Candidate, Horizon};
@@ -37,8 +37,12 @@ struct Job {
 #[derive(Clone, PartialEq)]
 enum Tags {
     Unread,
+    /// AWS's description cannot be read. It is tried again at each scan.
+    Unreadable(Error),
     Differ,
-    Match { owner: Option<String> },
+    Match {
+        owner: Option<String>,
+    },
 }
 
 /// When a job ended, from its status and times. One that never ran may lack the time of its stop.
@@ -104,12 +108,12 @@ impl QueueView {
             .jobs
             .get(&job.id)
             .filter(|known| known.tags != Tags::Differ || is_finished(&known.status));
+        // A listing has no time of the stop for an array, and only its description does.
+        let ended = job.stopped_at.or(known.and_then(|known| known.ended));
+        let known = known.filter(|_| ended.is_some() || !is_finished(&status));
         let entry = Job {
             name: job.name,
-            ended: job
-                .stopped_at
-                .or(job.created_at)
-                .filter(|_| is_finished(&status)),
+            ended: ended.filter(|_| is_finished(&status)),
             status,
             tags: known.map_or(Tags::Unread, |known| known.tags.clone()),
         };
@@ -125,11 +129,18 @@ impl QueueView {
 
     async fn describe(&mut self, aws: &Session, kind: Kind, filter: &Filter) -> Result<(), Error> {
         let unknown = self.jobs.iter().filter(|(_, job)| {
-            job.status.is_empty() || (job.tags == Tags::Unread && filter.takes_status(&job.status))
+            let is_unread = matches!(job.tags, Tags::Unread | Tags::Unreadable(_));
+            job.status.is_empty() || (is_unread && filter.takes_status(&job.status))
         });
         let ids: Vec<_> = unknown.map(|(id, _)| id.clone()).collect();
         for batch in ids.chunks(DESCRIBED_AT_ONCE) {
-            for found in aws.read_all(kind, batch).await? {
+            let Listing { found, unreadable } = aws.read_readable(kind, batch).await?;
+            for (id, error) in unreadable {
+                self.jobs
+                    .entry(id)
+                    .and_modify(|job| job.tags = Tags::Unreadable(error));
+            }
+            for found in found {
                 self.jobs
                     .insert(found.key.clone(), Job::new(&found, filter));
             }
@@ -140,16 +151,19 @@ impl QueueView {
     }
 
     pub fn matches(&self, kind: Kind, filter: &Filter) -> impl Iterator<Item = Candidate> {
-        self.jobs
-            .iter()
-            .filter_map(move |(id, job)| match &job.tags {
-                Tags::Match { owner } if filter.takes_status(&job.status) => Some(Candidate {
-                    key: id.clone(),
-                    object_name: object_name(kind, id, &job.name),
-                    owner: owner.clone(),
-                }),
-                _ => None,
+        self.jobs.iter().filter_map(move |(id, job)| {
+            let owner = match &job.tags {
+                _ if !filter.takes_status(&job.status) => return None,
+                Tags::Match { owner } => Ok(owner.clone()),
+                Tags::Unreadable(error) => Err(error.note()),
+                Tags::Unread | Tags::Differ => return None,
+            };
+            Some(Candidate {
+                key: id.clone(),
+                object_name: object_name(kind, id, &job.name),
+                owner,
             })
+        })
     }
 }
 

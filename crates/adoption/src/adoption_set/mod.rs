@@ -1,6 +1,7 @@
 //! The reconciler of AdoptionSets.
 
 mod jobs;
+mod refusals;
 mod rules;
 mod scan;
 mod tally;
@@ -17,6 +18,7 @@ use ack_batch_runtime::{Key, Object, ObjectWriter, ReconcileContext, Reconciler,
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
+use self::refusals::Refusals;
 use self::rules::Rules;
 use self::scan::{Scan, Views};
 use self::tally::Tally;
@@ -33,6 +35,7 @@ pub(crate) struct AdoptionSets {
 #[derive(Default)]
 struct ScanState {
     queues: Views,
+    refusals: Refusals,
     /// When the last scan that read everything began.
     complete: Option<Timestamp>,
 }
@@ -59,7 +62,8 @@ impl Reconciler for AdoptionSets {
                 Requeue::Never,
             )
         };
-        let (mut status, next) = match Rules::new(&set) {
+        let rules = Rules::new(&set).and_then(|rules| rules.within(&self.adopter.cluster.scope));
+        let (mut status, next) = match rules {
             _ if annotations::is_set(&set.annotations, PAUSED) => {
                 let note = Reason::Paused.because(format!(
                     "Nothing is adopted or removed until the annotation {PAUSED} is removed."
@@ -109,6 +113,7 @@ impl AdoptionSets {
             rules,
             // However it was started, a scan is too large for a pressing lane.
             lane: context.lane().max(Lane::Routine),
+            refusals: &views.refusals,
             horizon: rules.horizon(unseen_since(views.complete, rules.interval, now)),
         };
         let mut tally = Tally::default();

@@ -10,7 +10,7 @@ use ack_batch_api::annotations::{self, READ_ONLY, REGION};
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::selection::{Filter, JOB_STATUSES, is_finished};
 use ack_batch_api::{Identity, Kind, StringMap};
-use ack_batch_runtime::{Key, Object};
+use ack_batch_runtime::{Key, Object, Scope};
 use jiff::Timestamp;
 
 use crate::Blueprint;
@@ -32,8 +32,8 @@ pub(super) struct Rules {
 pub(super) struct Candidate {
     pub key: String,
     pub object_name: String,
-    /// The value of its owner tag.
-    pub owner: Option<String>,
+    /// The value of its owner tag, or why it cannot be read.
+    pub owner: Result<Option<String>, Note>,
 }
 
 /// The time before which a job that has stopped is of no interest. Removing and skipping go by the
@@ -117,6 +117,17 @@ impl Rules {
     pub fn horizon(&self, now: Timestamp) -> Horizon {
         let kept = self.ttl.map(|ttl| ttl.max(self.interval * 2));
         Horizon(kept.and_then(|kept| Some(now.checked_sub(kept).ok()?.as_second())))
+    }
+
+    /// A set counts its objects in the cache, so it could never count those that the watch leaves out.
+    pub fn within(self, scope: &Scope) -> Result<Self, Note> {
+        if scope.selects(&self.labels) {
+            return Ok(self);
+        }
+        Err(Reason::InvalidTarget.because(format!(
+            "The objects would not match --watch-selectors ({}), so none is made. Give spec.template the labels.",
+            scope.selector
+        )))
     }
 
     pub fn has_made(&self, object: &Object) -> bool {

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use ack_batch_api::annotations::{self, PAUSED};
 use ack_batch_api::conditions::{FAILED, Note, Reason};
+use ack_batch_api::selection::object_name;
 use ack_batch_api::{Kind, Lane, Standing};
-use ack_batch_aws::{Error, JobLister, Session, resource, tags};
+use ack_batch_aws::{Error, JobLister, Listing, Session, Sieve, resource, tags};
 use ack_batch_runtime::{Key, Object, ObjectWriter, Place, WriteError};
 use futures::{StreamExt, stream};
 
 use super::jobs::{QueueView, ended};
+use super::refusals::{self, Refusals};
 use super::rules::{Candidate, Horizon, Rules};
 use super::tally::{Fate, Tally};
 use crate::Adopter;
@@ -27,6 +29,7 @@ pub(super) struct Scan<'a> {
     pub adopter: &'a Adopter,
     pub rules: &'a Rules,
     pub lane: Lane,
+    pub refusals: &'a Refusals,
     pub horizon: Horizon,
 }
 
@@ -123,31 +126,37 @@ impl Scan<'_> {
                 None => free.push(candidate),
             }
         }
-        let mut rest = &free[..];
+        self.refusals.begin(kind, &mut free);
+        let (mut rest, mut left) = (&free[..], Vec::new());
         while !rest.is_empty()
             && *objects < rules.max_objects
             && !rules.dry_run
+            && !self.refusals.are_too_many()
             && self.still_stands()
         {
             let room = (rules.max_objects - *objects).min(READ_AT_ONCE);
             let (batch, later) = rest.split_at(room.min(rest.len()));
             let fates = self.adopt_all(&aws, kind, &place, batch).await;
-            let template_is_bad = fates.iter().all(|fate| {
-                matches!(fate, Some(Fate::Failed(note)) if note.reason == Reason::InvalidTarget)
-            });
             for (candidate, fate) in batch.iter().zip(fates) {
                 *objects += usize::from(matches!(fate, Some(Fate::Adopted)));
-                if let Some(fate) = fate {
-                    tally.count(kind, &candidate.key, fate);
+                match fate {
+                    Some(Fate::Pending) => left.push(&candidate.key),
+                    Some(fate) => tally.count(kind, &candidate.key, fate),
+                    None => {}
                 }
             }
             rest = later;
-            if template_is_bad {
-                break;
-            }
         }
-        for candidate in rest {
-            tally.count(kind, &candidate.key, Fate::Pending);
+        // Counted in a fixed order, the same refusals give the same status whichever were tried.
+        left.extend(rest.iter().map(|candidate| &candidate.key));
+        left.sort();
+        let mut shown = 0..refusals::MOST;
+        for key in left {
+            let refusal = self
+                .refusals
+                .last(kind, key)
+                .filter(|_| shown.next().is_some());
+            tally.count(kind, key, refusal.map_or(Fate::Pending, Fate::Failed));
         }
         Ok(())
     }
@@ -159,13 +168,18 @@ impl Scan<'_> {
     }
 
     async fn resources(&self, aws: &Session, kind: Kind) -> Result<Vec<Candidate>, Error> {
-        let found = aws.select(kind, &self.rules.filter).await?.into_iter();
-        let candidates = found.map(|found| Candidate {
+        let Listing { found, unreadable } = aws.select_readable(kind, &self.rules.filter).await?;
+        let readable = found.into_iter().map(|found| Candidate {
             object_name: found.object_name(kind),
-            owner: found.owner().map(str::to_owned),
+            owner: Ok(found.owner().map(str::to_owned)),
             key: found.key,
         });
-        Ok(candidates.collect())
+        let unreadable = unreadable.into_iter().map(|(key, error)| Candidate {
+            object_name: object_name(kind, &key, &key),
+            owner: Err(error.note()),
+            key,
+        });
+        Ok(readable.chain(unreadable).collect())
     }
 
     /// A queue that cannot be read holds up no other.
@@ -236,12 +250,11 @@ impl Scan<'_> {
             .iter()
             .filter(|claim| claim.standing() != Standing::Bystander);
         let writer = writers.map(|claim| claim.object.key.to_string()).min();
-        if let Some(owner) = candidate
-            .owner
-            .clone()
-            .filter(|owner| *owner != ours)
-            .or(writer)
-        {
+        let owner = match candidate.owner.clone() {
+            Ok(owner) => owner,
+            Err(unreadable) => return Some(Fate::Failed(unreadable)),
+        };
+        if let Some(owner) = owner.filter(|owner| *owner != ours).or(writer) {
             return Some(Fate::Skipped(
                 Reason::AlreadyOwned.because(format!("It is owned by {owner}.")),
             ));
@@ -262,7 +275,7 @@ impl Scan<'_> {
         place: &Place,
         batch: &[Candidate],
     ) -> Vec<Option<Fate>> {
-        let reads = batch.iter().map(|candidate| aws.read(kind, &candidate.key));
+        let reads = (batch.iter()).map(|it| aws.read_sifted(kind, &it.key, Sieve::newest(None)));
         let reads = futures::future::join_all(reads.collect::<Vec<_>>()).await;
         let mut adoptions = Vec::new();
         for (candidate, read) in batch.iter().zip(reads) {
@@ -300,33 +313,37 @@ impl Scan<'_> {
         let candidate = Candidate {
             key: listed.key.clone(),
             object_name: listed.object_name.clone(),
-            owner: found
+            owner: Ok(found
                 .tagged
                 .as_ref()
                 .and_then(|tagged| tagged.owner())
-                .map(str::to_owned),
+                .map(str::to_owned)),
         };
         let _lock = self.adopter.cluster.lock(kind, place, &candidate.key).await;
         if let Some(fate) = self.fate(kind, place, &candidate) {
             return Some(fate);
         }
+        if self.refusals.are_too_many() {
+            return Some(Fate::Pending);
+        }
         if kind.runs_once() {
             aws.remember(&found.resource);
         }
         let blueprint = self.rules.blueprint(kind, &candidate.object_name);
-        Some(
-            match self
-                .adopter
-                .materialise(&blueprint, blueprint.key.namespace(), place, found)
-                .await
+        let namespace = blueprint.key.namespace();
+        let made = self
+            .adopter
+            .materialise(&blueprint, namespace, place, found);
+        Some(match made.await {
+            Ok(Some(note)) | Err(note)
+                if matches!(note.reason, Reason::InvalidTarget | Reason::KubernetesError) =>
             {
-                Ok(Some(unwatched)) if unwatched.reason == Reason::InvalidTarget => {
-                    Fate::Failed(unwatched)
-                }
-                // The object's own conditions say what its spec cannot carry.
-                Ok(_) => Fate::Adopted,
-                Err(note) => Fate::Failed(note),
-            },
-        )
+                self.refusals.add(kind, &candidate.key, note);
+                Fate::Pending
+            }
+            // The object's own conditions say what its spec cannot carry.
+            Ok(_) => Fate::Adopted,
+            Err(note) => Fate::Failed(note),
+        })
     }
 }

@@ -3,9 +3,9 @@ use std::collections::BTreeMap;
 use crate::StringMap;
 use crate::arn::segment_after;
 use crate::crd::{Column, Definition, Nature, Rule, has, schema};
-use crate::kind::reread;
 use crate::references::Reference;
 use crate::shapes::shapes;
+use crate::spec::reread;
 use crate::workload::{
     ConsumableResourceProperties, ContainerOverrides, EcsPropertiesOverride, EksPropertiesOverride,
     JobTimeout, NodeOverrides, RetryStrategy,

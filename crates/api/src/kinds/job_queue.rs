@@ -1,9 +1,9 @@
 use crate::StringMap;
 use crate::arn::segment_after;
 use crate::crd::{Column, Definition, Nature, name_rules, schema};
-use crate::kind::reread;
 use crate::references::Reference;
 use crate::shapes::shapes;
+use crate::spec::reread;
 
 pub(crate) const DEFINITION: Definition = Definition {
     name: "JobQueue",

@@ -1,8 +1,8 @@
 use crate::StringMap;
 use crate::arn::segment_after;
 use crate::crd::{Column, Definition, Nature, name_rules, schema};
-use crate::kind::reread;
 use crate::shapes::shapes;
+use crate::spec::reread;
 
 pub(crate) const DEFINITION: Definition = Definition {
     name: "ServiceEnvironment",

@@ -1,7 +1,11 @@
 use std::error::Error as _;
 
 use ack_batch_api::conditions::{Note, Reason};
+use aws_sdk_batch::config::http::HttpResponse;
 use aws_sdk_batch::error::{ProvideErrorMetadata, SdkError};
+use serde_json::{Map, Value};
+
+use super::metrics::is_read;
 
 /// A call to AWS that failed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -16,8 +20,10 @@ pub struct Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Failure {
     Denied,
+    /// The credentials are expired, unknown or wrong.
+    Unauthenticated,
     Throttled,
-    /// The request itself is wrong.
+    /// AWS rejects the request, for a cause that is not known to pass.
     Refused,
     /// Something that the request needs is missing or busy, so a later retry may succeed.
     NotReady,
@@ -28,39 +34,71 @@ pub enum Failure {
     Unreadable,
 }
 
-/// Batch has one code for every refusal, so only the text tells which of them are temporary.
+/// Batch has one code for every refusal, so only the text hints at which of them pass by themselves.
 const TRANSIENT: [&str; 9] = [
     "does not exist",
     "not found",
     "being modified",
-    "must be valid",
-    "not in valid",
-    "not in enabled",
+    "valid before attaching",
+    "not enabled",
     "not in active",
     "relationship",
     "already exists",
+    "when in use",
+];
+
+/// The codes for bad credentials. Batch ends them in `Exception`, and STS does not.
+const UNAUTHENTICATED: [&str; 6] = [
+    "ExpiredToken",
+    "UnrecognizedClient",
+    "InvalidClientTokenId",
+    "InvalidSignature",
+    "SignatureDoesNotMatch",
+    "RequestExpired",
 ];
 
 impl Failure {
-    /// `status` is absent if no reply came. Only then does it matter whether the request was `sent`.
+    /// `status` is absent if no reply came from AWS. Only then does it matter whether the request was `sent`.
     fn classify(status: Option<u16>, code: &str, text: &str, sent: bool) -> Self {
         let text = text.to_lowercase();
+        let code = code.trim_end_matches("Exception");
         match status {
             None if !sent => Self::NotSent,
             Some(200..300) => Self::Unreadable,
             Some(429) => Self::Throttled,
-            Some(400..500)
-                if code.starts_with("Throttl") || code.starts_with("TooManyRequests") =>
-            {
+            Some(400..500) if code.starts_with("Throttl") || code == "TooManyRequests" => {
                 Self::Throttled
             }
+            Some(400..500) if UNAUTHENTICATED.contains(&code) => Self::Unauthenticated,
             Some(401 | 403) => Self::Denied,
             Some(400..500) if code.starts_with("AccessDenied") => Self::Denied,
             Some(408) => Self::Unclear,
+            // A gateway or another service has answered, and says nothing of the request.
+            Some(400..500) if matches!(code, "" | "UnknownOperation") => Self::Unclear,
             Some(400..500) if TRANSIENT.iter().any(|words| text.contains(words)) => Self::NotReady,
             Some(400..500) => Self::Refused,
             _ => Self::Unclear,
         }
+    }
+}
+
+/// Whether a reply is AWS's, and not a proxy's or another server's. A proxy may drop headers, so the
+/// body counts too: an error of AWS's has a type, and a read's answer a list or an ARN.
+pub(super) fn is_from_aws(operation: &str, reply: &HttpResponse) -> bool {
+    let headers = reply.headers();
+    if headers.contains_key("x-amzn-requestid") || headers.contains_key("x-amzn-errortype") {
+        return true;
+    }
+    let body = reply.body().bytes().unwrap_or_default();
+    match serde_json::from_slice::<Map<String, Value>>(body) {
+        Ok(members) if reply.status().is_success() => {
+            let is_answer = |(key, value): (&String, &Value)| {
+                value.is_array() || key.to_lowercase().ends_with("arn")
+            };
+            members.iter().any(is_answer) || (members.is_empty() && !is_read(operation))
+        }
+        Ok(members) => members.contains_key("__type"),
+        Err(_) => String::from_utf8_lossy(body).contains("<ErrorResponse"),
     }
 }
 
@@ -73,6 +111,14 @@ impl Error {
         }
     }
 
+    pub(crate) fn unclear(operation: &'static str, message: impl Into<String>) -> Self {
+        Self {
+            failure: Failure::Unclear,
+            operation,
+            message: message.into(),
+        }
+    }
+
     pub(crate) fn from_sdk<E>(
         operation: &'static str,
         error: &SdkError<E>,
@@ -81,13 +127,22 @@ impl Error {
     where
         E: ProvideErrorMetadata + std::error::Error + 'static,
     {
-        let status = error.raw_response().map(|reply| reply.status().as_u16());
+        let reply = error.raw_response();
+        if let Some(reply) = reply.filter(|reply| !is_from_aws(operation, reply)) {
+            // A proxy may have passed the request on before it answered.
+            let status = reply.status();
+            let message = format!(
+                "the reply (HTTP {status}) is not AWS's; check the proxy and the endpoint flags"
+            );
+            return Self::unclear(operation, message);
+        }
+        let status = reply.map(|reply| reply.status().as_u16());
         let code = error.code().unwrap_or_default();
         let said = error.message().map(steady);
         let sent = transmitted && !was_not_connected(error);
         let failure = Failure::classify(status, code, said.as_deref().unwrap_or_default(), sent);
         let message = match (said, status) {
-            _ if code == "InvalidSignatureException" => {
+            _ if code.contains("Signature") => {
                 "the signature was not accepted; check the secret key and the clock".to_owned()
             }
             (Some(said), _) => said,
@@ -115,6 +170,11 @@ impl Error {
         )
     }
 
+    /// Whether AWS has looked at the request itself, and will not carry it out.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.failure, Failure::Refused | Failure::NotReady)
+    }
+
     pub fn says_missing(&self) -> bool {
         let text = self.message.to_lowercase();
         self.failure == Failure::NotReady
@@ -128,8 +188,16 @@ impl Error {
                 Reason::AccessDenied,
                 "Check the IAM role's policy; the call is retried.",
             ),
+            Failure::Unauthenticated => (
+                Reason::AccessDenied,
+                "Renew or correct the controller's AWS credentials, and restart it if they are in a file \
+                 or its environment; the call is retried.",
+            ),
             Failure::Throttled => (Reason::Throttled, "The call is retried."),
-            Failure::Refused => (Reason::AWSRefused, "Correct the object."),
+            Failure::Refused => (
+                Reason::AWSRefused,
+                "Correct the object, or what it names in AWS; the call is retried.",
+            ),
             Failure::NotReady => (Reason::DependencyNotReady, "The call is retried."),
             _ => (Reason::AWSUnavailable, "The controller keeps trying."),
         };
@@ -182,7 +250,9 @@ pub(crate) fn steady(message: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::Failure::{Denied, NotReady, NotSent, Refused, Throttled, Unclear, Unreadable};
+    use super::Failure::{
+        Denied, NotReady, NotSent, Refused, Throttled, Unauthenticated, Unclear, Unreadable,
+    };
     use super::*;
 
     fn error(failure: Failure, message: &str) -> Error {
@@ -199,14 +269,24 @@ mod tests {
             (200, "", "", Unreadable),
             (301, "", "", Unclear),
             (400, "ClientException", "Too big.", Refused),
-            (400, "", "", Refused),
+            (400, "", "", Unclear),
+            (400, "BadRequestException", "Too many tags", Refused),
+            (400, "ExpiredToken", "", Unauthenticated),
             (400, "ThrottlingException", "not found", Throttled),
             (400, "TooManyRequestsException", "", Throttled),
             (400, "AccessDeniedException", "not found", Denied),
             (401, "", "", Denied),
-            (403, "InvalidSignatureException", "not found", Denied),
+            (
+                403,
+                "InvalidSignatureException",
+                "not found",
+                Unauthenticated,
+            ),
+            (403, "ExpiredTokenException", "", Unauthenticated),
+            (403, "UnrecognizedClientException", "", Unauthenticated),
             (403, "Throttling", "", Throttled),
-            (404, "", "", Refused),
+            (404, "", "Not Found", Unclear),
+            (404, "UnknownOperationException", "not found", Unclear),
             (408, "", "not found", Unclear),
             (409, "ClientException", "Object already exists", NotReady),
             (429, "", "", Throttled),
@@ -233,9 +313,18 @@ mod tests {
             ("JobQueue q does not exist", NotReady, true),
             ("JobDefinition d:1 Not Found.", NotReady, true),
             ("Cannot update, resource is being modified", NotReady, false),
-            ("It must be valid before attaching it", NotReady, false),
-            ("JobQueue q is not in VALID state", NotReady, false),
-            ("JobQueue q is not in ENABLED state", NotReady, false),
+            (
+                "Compute Environments must be created and valid before attaching them to a job queue",
+                NotReady,
+                false,
+            ),
+            ("JobQueue arn not ENABLED.", NotReady, false),
+            (
+                "Consumable resource cannot be deleted when in use",
+                NotReady,
+                false,
+            ),
+            ("The image must be valid", Refused, false),
             ("JobDefinition d is not in ACTIVE status", NotReady, false),
             ("found existing JobQueue relationship", NotReady, false),
             ("Object already exists", NotReady, false),
@@ -251,6 +340,7 @@ mod tests {
     fn what_follows_from_each_failure() {
         for (failure, had_no_effect, is_transient, says_missing, reason) in [
             (Denied, true, false, false, Reason::AccessDenied),
+            (Unauthenticated, true, false, false, Reason::AccessDenied),
             (Throttled, true, true, false, Reason::Throttled),
             (Refused, true, false, false, Reason::AWSRefused),
             (NotReady, true, false, true, Reason::DependencyNotReady),
@@ -263,6 +353,37 @@ mod tests {
             assert_eq!(error.is_transient(), is_transient, "{failure:?}");
             assert_eq!(error.says_missing(), says_missing, "{failure:?}");
             assert_eq!(error.note().reason, reason, "{failure:?}");
+        }
+    }
+
+    #[test]
+    fn a_reply_is_aws_s_by_its_headers_or_else_by_its_body() {
+        let (read, write) = ("DescribeJobs", "TerminateJob");
+        for (operation, status, body, expected) in [
+            (read, 404, "<html>Not Found</html>", false),
+            (
+                read,
+                404,
+                r#"{"message": "Not Found", "code": "NotFound"}"#,
+                false,
+            ),
+            (read, 403, "Blocked", false),
+            (read, 200, "<html>Sign in</html>", false),
+            (read, 200, "", false),
+            (read, 200, "{}", false),
+            (read, 200, r#"{"status": "ok"}"#, false),
+            (write, 200, "OK", false),
+            (write, 200, r#"{"status": "ok"}"#, false),
+            (write, 200, "{}", true),
+            (write, 200, r#"{"jobArn": "a"}"#, true),
+            (read, 200, r#"{"jobs": []}"#, true),
+            (read, 400, r#"{"__type": "ClientException"}"#, true),
+            ("AssumeRole", 403, "<ErrorResponse xmlns=", true),
+        ] {
+            let mut reply = HttpResponse::new(status.try_into().unwrap(), body.into());
+            assert_eq!(is_from_aws(operation, &reply), expected, "{status} {body}");
+            reply.headers_mut().insert("x-amzn-requestid", "1");
+            assert!(is_from_aws(operation, &reply));
         }
     }
 

@@ -2,14 +2,16 @@
 
 mod credentials;
 mod error;
+mod http;
 mod limiter;
 mod metrics;
+mod paging;
 mod reader;
 mod session;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ack_batch_api::{Lane, PerLane, names};
 use aws_config::timeout::TimeoutConfig;
@@ -25,13 +27,16 @@ pub(crate) use self::error::steady;
 pub use self::error::{Error, Failure};
 use self::limiter::Limiter;
 use self::metrics::Metrics;
+pub(crate) use self::paging::{Cursor, json_pages, pages};
 pub use self::session::Session;
-pub(crate) use self::session::{call, pages};
+pub(crate) use self::session::call;
 
 /// Says whether this process may write to AWS at this moment.
 pub type WriteGate = Arc<dyn Fn() -> bool + Send + Sync>;
 
 type RegionAndRole = (String, Option<String>);
+/// A session, and when it was last asked for.
+type Opened = (PerLane<Arc<Session>>, Instant);
 
 pub struct Options {
     /// The default region; without one, the SDK's configuration is asked.
@@ -52,7 +57,7 @@ pub struct Aws {
     account: String,
     metrics: Arc<Metrics>,
     limiters: Mutex<HashMap<(String, String), Arc<Limiter>>>,
-    sessions: Mutex<HashMap<RegionAndRole, PerLane<Arc<Session>>>>,
+    sessions: Mutex<HashMap<RegionAndRole, Opened>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -70,12 +75,17 @@ pub enum ConnectError {
         "{0}: check the AWS credentials, and that STS can be reached (see --aws-identity-endpoint-url)"
     )]
     Identity(Error),
+    #[error(
+        "AWS_CA_BUNDLE names {path}, which cannot be used ({problem}): give a file of PEM certificates"
+    )]
+    BadCaBundle { path: String, problem: String },
 }
 
 impl Aws {
     /// Loads credentials by the SDK's default chain, and asks STS whose they are.
     pub async fn connect(options: Options) -> Result<Self, ConnectError> {
-        let mut chain = aws_config::defaults(BehaviorVersion::latest());
+        let mut chain =
+            aws_config::defaults(BehaviorVersion::latest()).http_client(http::client()?);
         if let Some(region) = &options.region {
             chain = chain.region(Region::new(region.clone()));
         }
@@ -136,7 +146,22 @@ impl Aws {
         }
         let mut sessions = self.sessions.lock();
         let session = sessions.entry((region.to_owned(), role.map(str::to_owned)));
-        Ok(session.or_insert_with(|| self.open(region, role))[lane].clone())
+        let (lanes, used) = session.or_insert_with(|| (self.open(region, role), Instant::now()));
+        *used = Instant::now();
+        Ok(lanes[lane].clone())
+    }
+
+    /// Drops the sessions that nothing has used for `idle`, and what the others no longer need.
+    pub fn forget_unused(&self, idle: Duration) {
+        self.sessions.lock().retain(|_, (lanes, used)| {
+            lanes[Lane::Routine].forget_stale_jobs();
+            let is_held = Lane::ALL
+                .iter()
+                .any(|lane| Arc::strong_count(&lanes[*lane]) > 1);
+            is_held || used.elapsed() < idle
+        });
+        let mut limiters = self.limiters.lock();
+        limiters.retain(|_, limiter| Arc::strong_count(limiter) > 1);
     }
 
     fn open(&self, region: &str, role: Option<&str>) -> PerLane<Arc<Session>> {
@@ -187,7 +212,7 @@ impl Aws {
     }
 }
 
-/// Takes the credentials from what the SDK loaded, and none of its endpoints.
+/// Takes the credentials and the HTTP client from what the SDK loaded, and none of its endpoints.
 fn base_config(loaded: &SdkConfig) -> SdkConfig {
     let timeouts = TimeoutConfig::builder()
         .connect_timeout(Duration::from_secs(4))
@@ -198,6 +223,7 @@ fn base_config(loaded: &SdkConfig) -> SdkConfig {
         .identity_cache(IdentityCache::lazy().build());
     config
         .set_credentials_provider(loaded.credentials_provider())
+        .set_http_client(loaded.http_client())
         .set_use_fips(loaded.use_fips())
         .set_use_dual_stack(loaded.use_dual_stack())
         .set_app_name(AppName::new(concat!("ack-batch-", env!("CARGO_PKG_VERSION"))).ok());
@@ -233,6 +259,20 @@ mod tests {
             limiters: Mutex::default(),
             sessions: Mutex::default(),
         }
+    }
+
+    #[tokio::test]
+    async fn a_session_that_nothing_uses_is_forgotten_with_its_limiter() {
+        let simulator = Simulator::start().await.unwrap();
+        let aws = with_a_closed_gate(simulator.url());
+        let open = |region| aws.session(region, None, Lane::New).unwrap();
+        let (held, dropped) = (open("eu-west-1"), Arc::downgrade(&open("eu-west-2")));
+        aws.forget_unused(Duration::from_hours(1));
+        assert!(dropped.upgrade().is_some());
+        aws.forget_unused(Duration::ZERO);
+        assert!(dropped.upgrade().is_none());
+        assert!(Arc::ptr_eq(&held, &open("eu-west-1")));
+        assert_eq!(aws.limiters.lock().len(), 1);
     }
 
     #[tokio::test]

@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
-use super::{Error, Failure, Session};
-use crate::{Observed, resource};
+use super::{Error, Session};
+use crate::{Observed, Sieve, resource};
 
 /// A batch is sent when no key was added for this long, or when its first key has waited `LINGER`.
 const QUIET: Duration = Duration::from_millis(5);
@@ -35,6 +35,8 @@ struct State {
 struct Waiter {
     key: String,
     since: Instant,
+    sieve: Sieve,
+    found: Vec<Observed>,
     reply: Reply,
 }
 
@@ -44,6 +46,7 @@ impl Reader {
         aws: &Arc<Session>,
         kind: Kind,
         key: &str,
+        sieve: Sieve,
     ) -> Result<Vec<Observed>, Error> {
         let (reply, answer) = oneshot::channel();
         let idle = {
@@ -51,6 +54,8 @@ impl Reader {
             state.waiting.push_back(Waiter {
                 key: key.to_owned(),
                 since: Instant::now(),
+                sieve,
+                found: Vec::new(),
                 reply,
             });
             !std::mem::replace(&mut state.draining, true)
@@ -58,13 +63,8 @@ impl Reader {
         if idle {
             tokio::spawn(self.drain(aws.clone(), kind));
         }
-        answer.await.unwrap_or_else(|_| {
-            Err(Error {
-                failure: Failure::Unclear,
-                operation: "Reading from AWS",
-                message: "the call was abandoned".to_owned(),
-            })
-        })
+        let abandoned = |_| Err(Error::unclear("Reading from AWS", "the call was abandoned"));
+        answer.await.unwrap_or_else(abandoned)
     }
 
     async fn drain(self: Arc<Self>, aws: Arc<Session>, kind: Kind) {
@@ -102,32 +102,25 @@ impl State {
 }
 
 async fn answer(aws: Arc<Session>, kind: Kind, batch: Vec<Waiter>) {
-    let mut replies: HashMap<String, Vec<Reply>> = HashMap::new();
+    let mut waiters: HashMap<String, Vec<Waiter>> = HashMap::new();
     for waiter in batch {
-        replies.entry(waiter.key).or_default().push(waiter.reply);
+        waiters.entry(waiter.key.clone()).or_default().push(waiter);
     }
-    let mut groups = vec![replies.keys().cloned().collect::<Vec<_>>()];
-    while let Some(mut keys) = groups.pop() {
-        let mut result = resource(kind).read(&aws, &keys).await;
-        // One bad key fails the whole call, so bisect the batch to isolate it.
-        let spoiled =
-            |error: &Error| matches!(error.failure, Failure::Unreadable | Failure::Refused);
-        if keys.len() > 1 && result.as_ref().is_err_and(spoiled) {
-            groups.push(keys.split_off(keys.len() / 2));
-            groups.push(keys);
-            continue;
-        }
-        for key in keys {
-            let own = match &mut result {
-                Ok(all) => Ok(all.extract_if(.., |observed| observed.key == key).collect()),
-                Err(error) => Err(error.clone()),
-            };
-            let waiters = replies.remove(&key).unwrap_or_default();
-            let copies = std::iter::repeat_n(own, waiters.len());
-            for (reply, copy) in waiters.into_iter().zip(copies) {
-                // The send fails only if the caller was cancelled.
-                drop(reply.send(copy));
+    let keys = waiters.keys().cloned().collect();
+    let waiters = Mutex::new(waiters);
+    let deliver = |mut page: Vec<Observed>| {
+        page.sort_by(|a, b| a.key.cmp(&b.key));
+        let mut waiters = waiters.lock();
+        for found in page.chunk_by(|a, b| a.key == b.key) {
+            for waiter in waiters.get_mut(&found[0].key).into_iter().flatten() {
+                waiter.sieve.add(&mut waiter.found, found);
             }
         }
+    };
+    let failures = aws.read_apart(kind, keys, &deliver).await;
+    for waiter in waiters.into_inner().into_values().flatten() {
+        let failure = failures.get(&waiter.key).cloned();
+        // The send fails only if the caller was cancelled.
+        drop(waiter.reply.send(failure.map_or(Ok(waiter.found), Err)));
     }
 }

@@ -14,12 +14,13 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::credentials::AssumedRole;
+use super::error::is_from_aws;
 use super::limiter::Limiter;
 use super::metrics::{Metrics, is_read};
 use super::reader::Reader;
 use super::{Error, Failure, WriteGate};
-use crate::Observed;
 use crate::kinds::Placements;
+use crate::{Observed, Sieve};
 
 const READ_ATTEMPTS: u32 = 3;
 const MEMORY: Duration = Duration::from_secs(10);
@@ -48,7 +49,7 @@ pub struct Session {
 /// Sends one of the SDK's fluent builders through [`Session::send`].
 macro_rules! call {
     ($aws:expr, $operation:literal, $request:expr) => {
-        call!($aws, $operation, $request, false).map(|(reply, _)| reply)
+        $crate::client::call!($aws, $operation, $request, false).parsed
     };
     ($aws:expr, $operation:literal, $request:expr, $keep_body:expr) => {{
         let request = $request;
@@ -57,34 +58,62 @@ macro_rules! call {
     }};
 }
 
-/// Collects a list from every page of a reply.
-macro_rules! pages {
-    ($aws:expr, $operation:literal, $request:expr, $list:ident) => {{
-        let (first, mut token, mut items) = ($request, None, Vec::new());
-        loop {
-            let page = call!($aws, $operation, first.clone().set_next_token(token))?;
-            items.extend(page.$list.into_iter().flatten());
-            token = page.next_token.filter(|token| !token.is_empty());
-            if token.is_none() {
-                break items;
-            }
-        }
-    }};
+pub(crate) use call;
+
+pub(crate) struct Reply<T> {
+    pub parsed: Result<T, Error>,
+    /// The JSON as AWS sent it, if that was asked for.
+    pub body: Value,
 }
 
-pub(crate) use {call, pages};
+impl<T> Reply<T> {
+    /// What `pick` takes from each item of a list in the body. If the SDK cannot parse the reply, no
+    /// item may be passed over.
+    pub fn items<I>(
+        &self,
+        list: &str,
+        pick: impl Fn(&Value) -> Option<I>,
+    ) -> Result<Vec<I>, Error> {
+        let items = self.body[list].as_array();
+        match &self.parsed {
+            Ok(_) => Ok(items.into_iter().flatten().filter_map(pick).collect()),
+            Err(error) => items
+                .filter(|_| error.failure == Failure::Unreadable)
+                .and_then(|items| items.iter().map(pick).collect())
+                .ok_or_else(|| error.clone()),
+        }
+    }
+}
 
 impl Session {
     /// Reads a key in a batched call. It never joins a call in flight, whose reply could be stale.
+    ///
+    /// A job definition gives all its ACTIVE revisions, of which there can be thousands.
     pub async fn read(self: &Arc<Self>, kind: Kind, key: &str) -> Result<Vec<Observed>, Error> {
+        self.read_sifted(kind, key, Sieve::new(|_| {})).await
+    }
+
+    /// The same, but of a job definition only the revisions that `sieve` keeps.
+    pub async fn read_sifted(
+        self: &Arc<Self>,
+        kind: Kind,
+        key: &str,
+        sieve: Sieve,
+    ) -> Result<Vec<Observed>, Error> {
         let reader = self.readers.lock().entry(kind).or_default().clone();
-        reader.read(self, kind, key).await
+        reader.read(self, kind, key, sieve).await
+    }
+
+    pub(super) fn forget_stale_jobs(&self) {
+        self.recent
+            .lock()
+            .retain(|_, (at, _)| at.elapsed() < MEMORY);
     }
 
     /// Keeps a job that was just read, for one [`recall`](Self::recall).
     pub fn remember(&self, job: &Observed) {
+        self.forget_stale_jobs();
         let mut recent = self.recent.lock();
-        recent.retain(|_, (at, _)| at.elapsed() < MEMORY);
         if recent.len() < MOST_REMEMBERED {
             recent.insert(job.arn.clone(), (Instant::now(), job.clone()));
         }
@@ -111,11 +140,8 @@ impl Session {
             .await?;
         let found = futures::future::try_join_all(ids.iter().map(|id| self.read(kind, id))).await?;
         if let Some((id, _)) = ids.iter().zip(&found).find(|(_, found)| found.is_empty()) {
-            return Err(Error {
-                failure: Failure::Unclear,
-                operation: "Searching for the job",
-                message: format!("AWS lists {id}, but does not describe it yet"),
-            });
+            let message = format!("AWS lists {id}, but does not describe it yet");
+            return Err(Error::unclear("Searching for the job", message));
         }
         Ok(found.into_iter().flatten().collect())
     }
@@ -138,7 +164,7 @@ impl Session {
         operation: &'static str,
         keep_body: bool,
         send: impl Fn(Probe) -> F,
-    ) -> Result<(T, Value), Error>
+    ) -> Reply<T>
     where
         E: ProvideErrorMetadata + std::error::Error + 'static,
         F: Future<Output = Result<T, SdkError<E>>>,
@@ -146,11 +172,17 @@ impl Session {
         let read = is_read(operation);
         let mut attempt = 1;
         loop {
-            if let Some(role) = &self.assumed {
-                role.credentials().await.map_err(unusable_role)?;
+            if let Some(role) = &self.assumed
+                && let Err(error) = role.credentials().await
+            {
+                return Reply {
+                    parsed: Err(unusable_role(error)),
+                    body: Value::Null,
+                };
             }
             self.limiter.wait(self.lane).await;
             let probe = Probe(Arc::new(Observations {
+                operation,
                 gate: (!read).then(|| self.write_gate.clone()),
                 transmitted: false.into(),
                 body: keep_body.then(Mutex::default),
@@ -158,6 +190,11 @@ impl Session {
             let start = Instant::now();
             let result = send(probe.clone()).await;
             let transmitted = probe.0.transmitted.load(Ordering::Relaxed);
+            // Whatever has answered in AWS's place will say the same a moment later.
+            let reply = result.as_ref().err().and_then(SdkError::raw_response);
+            let is_final = reply.is_some_and(|reply| {
+                !reply.status().is_server_error() && !is_from_aws(operation, reply)
+            });
             let result = result.map_err(|error| Error::from_sdk(operation, &error, transmitted));
 
             let failure = result.as_ref().err().map(|error| error.failure);
@@ -171,9 +208,12 @@ impl Session {
                 "called AWS"
             );
             let transient = result.as_ref().is_err_and(Error::is_transient);
-            if !(read && transient && attempt < READ_ATTEMPTS) {
+            if !read || !transient || is_final || attempt == READ_ATTEMPTS {
                 let body = probe.0.body.as_ref().map(|body| body.lock().take());
-                return result.map(|reply| (reply, body.unwrap_or_default()));
+                return Reply {
+                    parsed: result,
+                    body: body.unwrap_or_default(),
+                };
             }
             tokio::time::sleep(Duration::from_millis(fastrand::u64(50..150) << attempt)).await;
             attempt += 1;
@@ -183,17 +223,21 @@ impl Session {
 
 /// When AssumeRole fails, Batch was not called: the error must not count as unclear or as a refusal.
 fn unusable_role(mut error: Error) -> Error {
-    if !matches!(error.failure, Failure::Denied | Failure::Throttled) {
+    if !matches!(
+        error.failure,
+        Failure::Denied | Failure::Unauthenticated | Failure::Throttled
+    ) {
         error.failure = Failure::NotSent;
     }
     error
 }
 
-/// An SDK interceptor that checks the write gate, and records whether the request was sent.
+/// An SDK interceptor that checks the write gate and who has answered, and records whether the request was sent.
 #[derive(Clone)]
 pub(crate) struct Probe(Arc<Observations>);
 
 struct Observations {
+    operation: &'static str,
     gate: Option<WriteGate>,
     transmitted: AtomicBool,
     body: Option<Mutex<Value>>,
@@ -230,6 +274,10 @@ impl Intercept for Probe {
         _: &RuntimeComponents,
         _: &mut ConfigBag,
     ) -> Result<(), BoxError> {
+        // The SDK would read an empty page as "nothing exists", and any page as a write's success.
+        if !is_from_aws(self.0.operation, context.response()) {
+            return Err("the reply is not AWS's".into());
+        }
         if let (Some(body), Some(bytes)) = (&self.0.body, context.response().body().bytes()) {
             *body.lock() = serde_json::from_slice(bytes).unwrap_or_default();
         }

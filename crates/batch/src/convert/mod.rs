@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::Error;
-use crate::diff::rules;
+use crate::diff::{respelled, rules};
 
 pub(crate) trait ToSdk<Sdk> {
     fn to_sdk(self) -> Sdk;
@@ -94,9 +94,10 @@ fn spelled(value: &str, known: &[&str]) -> Option<String> {
     (value != MISSING).then(|| known.map_or(value, |known| known).to_owned())
 }
 
-/// Reads a spec as its Rust type.
+/// Reads a spec as its Rust type, with enumerated values as AWS spells them.
 pub(crate) fn typed<T: DeserializeOwned>(spec: &Value) -> Result<T, Error> {
-    T::deserialize(spec).map_err(|error| Error::refused("Reading the spec", error.to_string()))
+    T::deserialize(respelled(spec))
+        .map_err(|error| Error::refused("Reading the spec", error.to_string()))
 }
 
 /// One of the API's structures, as JSON.
@@ -132,8 +133,12 @@ fn collect_missing(path: &str, whole: &Value, carried: &Value, found: &mut Vec<S
             for (field, member) in members {
                 let here = format!("{path}{}{field}", if path.is_empty() { "" } else { "." });
                 let mut candidates = carried.as_object().into_iter().flatten();
-                match candidates.find(|(name, _)| name.eq_ignore_ascii_case(field)) {
-                    Some((_, counterpart)) => collect_missing(&here, member, counterpart, found),
+                let in_other_case = || {
+                    let found = candidates.find(|(name, _)| name.eq_ignore_ascii_case(field));
+                    found.map(|(_, counterpart)| counterpart)
+                };
+                match carried.get(field).or_else(in_other_case) {
+                    Some(counterpart) => collect_missing(&here, member, counterpart, found),
                     None if rules::is_blank("", member) => {}
                     None => found.push(here),
                 }

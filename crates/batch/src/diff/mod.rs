@@ -3,6 +3,8 @@
 //! A field that the spec leaves unset is left to AWS, unless the spec once set it. A list that the
 //! spec sets has exactly its items.
 
+mod conflicts;
+mod enums;
 mod order;
 mod ownership;
 mod path;
@@ -12,8 +14,12 @@ pub(crate) mod rules;
 #[cfg(test)]
 mod tests;
 
+use std::collections::{HashMap, HashSet};
+
 use serde_json::{Map, Value};
 
+pub(crate) use self::conflicts::drop_conflicts;
+pub(crate) use self::enums::respelled;
 pub use self::order::sort_unordered;
 pub use self::ownership::{FieldOwnership, changed_fields, owned_fields};
 pub use self::path::Path;
@@ -54,9 +60,12 @@ pub fn compare(observed: &Value, desired: &Value, ownership: &FieldOwnership) ->
         ownership,
         changes: Vec::new(),
     };
-    let mut desired = desired.as_object().cloned().unwrap_or_default();
+    let members = |spec| match respelled(spec) {
+        Value::Object(members) => members,
+        _ => Members::new(),
+    };
+    let (observed, mut desired) = (members(observed), members(desired));
     desired.remove("tags");
-    let observed = observed.as_object().cloned().unwrap_or_default();
     let target = merge.structure(&Path::default(), &observed, &desired, true);
     Diff {
         target,
@@ -109,6 +118,15 @@ impl Merge<'_> {
         // What the structure will hold, for the rules that depend on a neighbouring field.
         let mut holder = observed.clone();
         holder.extend(desired.clone());
+        // Nothing carries over that belonged to a value which the spec replaces.
+        let is_open = |field: &str| {
+            let is_replaced = |it: &&str| {
+                let values = observed.get(*it).zip(desired.get(*it));
+                values.is_some_and(|(a, b)| a != b) && !self.ownership.ignores(&path.field(it))
+            };
+            open && !rules::belongs_to(field).iter().any(is_replaced)
+        };
+        let closed: Vec<_> = observed.keys().filter(|field| !is_open(field)).collect();
 
         for (field, wanted) in desired {
             let here = path.field(field);
@@ -117,7 +135,7 @@ impl Merge<'_> {
             if self.ownership.ignores(&here) || adds_only_ignored {
                 continue;
             }
-            let before = self.changes.len();
+            let (before, open) = (self.changes.len(), open && !closed.contains(&field));
             let value = self.member(&here, &holder, observed.get(field), wanted, open);
             target.insert(field.clone(), value);
             if self.changes.len() > before {
@@ -138,8 +156,12 @@ impl Merge<'_> {
             {
                 continue;
             }
+            let open = !closed.contains(&field);
             if open && rules::is_free_map(field) {
-                target.insert(field.clone(), self.free_map(&here, value, &Value::Null));
+                target.insert(
+                    field.clone(),
+                    self.free_map(&here, value, &Value::Null, open),
+                );
             } else if !open || self.ownership.owned(&here) {
                 self.record(&here, Some(value), None);
                 target.remove(field);
@@ -165,7 +187,7 @@ impl Merge<'_> {
         };
         let same = match (observed, desired) {
             (Value::Object(_), _) if rules::is_free_map(field) => {
-                return self.free_map(path, observed, desired);
+                return self.free_map(path, observed, desired, open);
             }
             (Value::Object(observed), Value::Object(desired)) => {
                 return self.structure(path, observed, desired, open);
@@ -174,8 +196,7 @@ impl Merge<'_> {
                 return self.list(path, have, want);
             }
             (Value::Array(have), Value::Array(want)) if rules::is_set(field, holder) => {
-                have.iter().all(|item| want.contains(item))
-                    && want.iter().all(|item| have.contains(item))
+                have.iter().collect::<HashSet<_>>() == want.iter().collect()
             }
             _ => rules::same(field, holder, observed, desired),
         };
@@ -186,10 +207,10 @@ impl Merge<'_> {
         desired.clone()
     }
 
-    fn free_map(&mut self, path: &Path, observed: &Value, desired: &Value) -> Value {
+    fn free_map(&mut self, path: &Path, observed: &Value, desired: &Value, open: bool) -> Value {
         let mut target = observed.as_object().cloned().unwrap_or_default();
         let dropped = target.keys().filter(|key| desired.get(key).is_none());
-        let dropped = dropped.filter(|key| self.ownership.owned_exactly(&path.field(key)));
+        let dropped = dropped.filter(|key| !open || self.ownership.owned_exactly(&path.field(key)));
         let wanted = desired.as_object().into_iter().flat_map(Map::keys);
         for key in wanted.chain(dropped).cloned().collect::<Vec<_>>() {
             let (here, from, to) = (path.field(&key), observed.get(&key), desired.get(&key));
@@ -233,8 +254,9 @@ impl Merge<'_> {
                 }
             }
         }
+        let paired: HashSet<_> = partners.iter().flatten().collect();
         for (index, surplus) in observed.iter().enumerate() {
-            if partners.contains(&Some(index)) {
+            if paired.contains(&index) {
                 continue;
             }
             let here = place(surplus, index);
@@ -250,31 +272,36 @@ impl Merge<'_> {
 
 /// For each desired item, the index of the observed one that it is a version of.
 fn pair(field: &str, items: Items, observed: &[Value], desired: &[Value]) -> Vec<Option<usize>> {
-    let mut partners = vec![None; desired.len()];
-    let mut assign = |fits: &dyn Fn(&Value, &Value) -> bool| {
-        for (index, wanted) in desired.iter().enumerate() {
-            if partners[index].is_none() {
-                let free = |other: &usize| !partners.contains(&Some(*other));
-                partners[index] = (0..observed.len())
-                    .filter(free)
-                    .find(|other| fits(&observed[*other], wanted));
+    let (mut partners, mut taken) = (vec![None; desired.len()], vec![false; observed.len()]);
+    // Gives each item that is `eligible` and still single the first free one with the same mark.
+    let mut assign = |mark: &dyn Fn(&Value) -> Option<String>,
+                      eligible: &dyn Fn(&Value) -> bool| {
+        let mut free = HashMap::<_, Vec<_>>::new();
+        for (index, existing) in observed.iter().enumerate().rev() {
+            if !taken[index] {
+                free.entry(mark(existing)).or_default().push(index);
+            }
+        }
+        for (wanted, partner) in desired.iter().zip(&mut partners) {
+            if partner.is_none() && eligible(wanted) {
+                *partner = free.get_mut(&mark(wanted)).and_then(Vec::pop);
+                partner.inspect(|index| taken[*index] = true);
             }
         }
     };
-    if items.keys.is_empty() {
-        assign(&|_, _| true);
-        return partners;
+    if !items.keys.is_empty() {
+        // Equal items go first, so that two with one key do not swap when AWS reorders them.
+        assign(&|item| Some(item.to_string()), &|_| true);
+        assign(&|item| items.identity(item), &|item| {
+            !rules::is_dropped(field, item)
+        });
     }
-    // Equal items go first, so that two with one key do not swap when AWS reorders them.
-    assign(&|existing, wanted| existing == wanted);
-    assign(&|existing, wanted| {
-        !rules::is_dropped(field, wanted) && items.key(existing) == items.key(wanted)
-    });
-    // Pair by position a resized node range, or a single container whose name changed.
-    if field == "nodeRangeProperties"
+    // A resized node range, or a single container whose name changed, goes by position too.
+    if items.keys.is_empty()
+        || field == "nodeRangeProperties"
         || (field == "containers" && observed.len() == 1 && desired.len() == 1)
     {
-        assign(&|_, _| true);
+        assign(&|_| None, &|_| true);
     }
     partners
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use ack_batch_api::names;
 use serde_json::Value;
 
@@ -6,14 +8,14 @@ use super::{Change, Path, rules};
 /// What a comparison needs beyond the spec: the fields that it once set, and those to leave alone.
 #[derive(Clone, Debug, Default)]
 pub struct FieldOwnership<'a> {
-    owned: &'a [String],
-    ignored: Vec<&'a str>,
+    owned: BTreeSet<&'a str>,
+    ignored: BTreeSet<&'a str>,
 }
 
 impl<'a> FieldOwnership<'a> {
     pub fn new(owned: &'a [String], ignored: impl IntoIterator<Item = &'a str>) -> Self {
         Self {
-            owned,
+            owned: owned.iter().map(String::as_str).collect(),
             ignored: ignored.into_iter().collect(),
         }
     }
@@ -23,17 +25,30 @@ impl<'a> FieldOwnership<'a> {
         !self.ignored.is_empty()
             && [path.to_string(), path.fields().join(".")]
                 .iter()
-                .any(|spelling| self.ignored.contains(&spelling.as_str()))
+                .any(|spelling| self.ignored.contains(spelling.as_str()))
     }
 
     pub(crate) fn owned_exactly(&self, path: &Path) -> bool {
-        self.owned.contains(&path.to_string())
+        self.owned.contains(path.to_string().as_str())
     }
 
     /// Whether the spec once set this field, or anything in it.
     pub(crate) fn owned(&self, path: &Path) -> bool {
-        let path = path.to_string();
-        self.owned.iter().any(|owned| is_within(owned, &path))
+        self.owned_within(&path.to_string()).next().is_some()
+    }
+
+    /// Whether the spec once set this field, anything in it, or a value that holds it.
+    fn overlaps(&self, path: &str) -> bool {
+        self.owned_within(path).next().is_some() || is_within_any(path, &self.owned)
+    }
+
+    fn owned_within<'s>(&'s self, path: &'s str) -> impl Iterator<Item = &'s str> {
+        let owned: &BTreeSet<&str> = &self.owned;
+        let following = owned.range(path..);
+        let rests = following.map_while(move |it| Some((*it, it.strip_prefix(path)?)));
+        rests
+            .filter(|(_, rest)| rest.is_empty() || rest.starts_with(['.', '[']))
+            .map(|(owned, _)| owned)
     }
 
     /// The fields of `spec`, and those whose removal is still to be done.
@@ -45,8 +60,7 @@ impl<'a> FieldOwnership<'a> {
         let mut owned = owned_fields(spec);
         for change in outstanding.filter(|change| change.to.is_none()) {
             let path = change.path.to_string();
-            let before = self.owned.iter().filter(|owned| is_within(owned, &path));
-            owned.extend(before.cloned());
+            owned.extend(self.owned_within(&path).map(str::to_owned));
         }
         owned.sort();
         owned.dedup();
@@ -55,15 +69,15 @@ impl<'a> FieldOwnership<'a> {
 
     /// Whether a path from [`owned_fields`] is, or is inside, one that is left alone.
     pub fn ignores_field(&self, path: &str) -> bool {
-        self.ignored.iter().any(|ignored| {
-            is_within(path, ignored) || is_within(&names::without_items(path), ignored)
-        })
+        is_within_any(path, &self.ignored)
+            || is_within_any(&names::without_items(path), &self.ignored)
     }
 }
 
-fn is_within(inner: &str, outer: &str) -> bool {
-    let rest = inner.strip_prefix(outer);
-    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+fn is_within_any(path: &str, outer: &BTreeSet<&str>) -> bool {
+    let ends = path.match_indices(['.', '[']).map(|(end, _)| end);
+    ends.chain([path.len()])
+        .any(|end| outer.contains(&path[..end]))
 }
 
 /// The paths of the values that a spec sets. A list whose items are closed counts as one value.
@@ -78,10 +92,8 @@ pub fn owned_fields(spec: &Value) -> Vec<String> {
 /// Those of [`owned_fields`] that these changes touch.
 pub fn changed_fields(spec: &Value, changes: &[Change]) -> Vec<String> {
     let paths: Vec<_> = changes.iter().map(|it| it.path.to_string()).collect();
-    let mut fields = owned_fields(spec);
-    fields.retain(|field| {
-        (paths.iter()).any(|path| is_within(field, path) || is_within(path, field))
-    });
+    let (mut fields, touched) = (owned_fields(spec), FieldOwnership::new(&paths, []));
+    fields.retain(|field| touched.overlaps(field));
     fields
 }
 

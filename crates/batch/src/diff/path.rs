@@ -43,6 +43,12 @@ impl Path {
         matches!(self.0.last(), Some(Segment::Field(_)))
     }
 
+    /// The list, if this is one of its items.
+    pub(super) fn list(&self) -> Option<Self> {
+        let (end, list) = self.0.split_last()?;
+        matches!(end, Segment::Item(_)).then(|| Self(list.to_vec()))
+    }
+
     pub fn depth(&self) -> usize {
         self.0.len()
     }

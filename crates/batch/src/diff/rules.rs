@@ -1,8 +1,10 @@
 //! The ways in which AWS's reply may differ from a request and still mean the same.
 
 use ack_batch_api::arn::is_arn;
+use ack_batch_api::names;
 use serde_json::{Map, Value};
 
+use super::enums;
 use crate::short_name;
 
 /// Whether a field's keys are the user's own, so that no rule here applies to them.
@@ -59,8 +61,25 @@ pub(super) fn items(field: &str) -> Items {
 
 impl Items {
     pub fn key(self, item: &Value) -> Option<String> {
-        let key = self.keys.iter().find_map(|key| item.get(key))?;
-        Some(key.as_str().map_or_else(|| key.to_string(), str::to_owned))
+        /// A key is repeated in the path of every field of its item.
+        const LONGEST: usize = 1024;
+        let (field, key) = self.keys.iter().find_map(|it| Some((it, item.get(it)?)))?;
+        Some(match key.as_str() {
+            Some(key) if key.len() > LONGEST => names::digest(key),
+            Some(key) => enums::spelling(field, key).unwrap_or(key).to_owned(),
+            None => key.to_string(),
+        })
+    }
+
+    /// The key as it is compared.
+    pub fn identity(self, item: &Value) -> Option<String> {
+        let key = self.key(item)?;
+        let ignores_case = enums::is_enumerated(self.keys[0]);
+        Some(if ignores_case {
+            key.to_uppercase()
+        } else {
+            key
+        })
     }
 }
 
@@ -104,6 +123,15 @@ pub(super) fn rivals(field: &str) -> &'static [&'static str] {
         .into_iter()
         .find(|group| group.contains(&field))
         .unwrap_or_default()
+}
+
+/// The fields beside this one whose value it is about, and without which it means nothing.
+pub(super) fn belongs_to(field: &str) -> &'static [&'static str] {
+    match field {
+        "options" | "secretOptions" => &["logDriver", "type"],
+        "version" => &["launchTemplateID", "launchTemplateName"],
+        _ => &[],
+    }
 }
 
 fn is_default(field: &str, value: &Value) -> bool {
@@ -161,7 +189,6 @@ pub(super) fn same(
     let number = |text: &str| text.parse::<f64>().ok().map(f64::to_bits);
     observed == desired
         || match field {
-            "action" => observed.eq_ignore_ascii_case(desired),
             "value" if holder.contains_key("type") => {
                 number(observed).is_some() && number(observed) == number(desired)
             }
@@ -175,7 +202,7 @@ pub(super) fn same(
             }
             "computeEnvironment" | "serviceEnvironment" | "consumableResource" | "jobQueue"
             | "serviceRole" | "instanceRole" => same_resource(observed, desired),
-            _ => false,
+            _ => enums::is_enumerated(field) && observed.eq_ignore_ascii_case(desired),
         }
 }
 

@@ -4,14 +4,16 @@ use ack_batch_api::kinds::compute_environment::{ComputeEnvironmentSpec, ComputeE
 use ack_batch_api::selection::Filter;
 use async_trait::async_trait;
 use aws_sdk_batch::types::{CeState, CeType, ComputeEnvironmentDetail};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
-    before_deletion, environment_jobs, environment_updates, job_listing, queue_listing, used_by,
+    before_deletion, environment_jobs, environment_updates, job_listing, matching, queue_listing,
+    text, used_by,
 };
-use crate::client::{call, pages, steady};
+use crate::client::{call, json_pages, pages, steady};
 use crate::convert::{ToSdk, members, non_empty, ours, typed};
 use crate::diff::Diff;
+use crate::diff::rules::is_blank;
 use crate::{Created, Error, Observed, Phase, Removal, Resource, Session, Update, short_name};
 
 pub(super) struct ComputeEnvironments;
@@ -20,6 +22,19 @@ pub(super) struct ComputeEnvironments;
 impl Resource for ComputeEnvironments {
     async fn read(&self, aws: &Session, keys: &[String]) -> Result<Vec<Observed>, Error> {
         describe(aws, Some(keys.to_vec())).await
+    }
+
+    async fn keys(&self, aws: &Session, filter: &Filter) -> Result<Vec<String>, Error> {
+        let request = aws.batch.describe_compute_environments();
+        let name = text("computeEnvironmentName");
+        let names = json_pages!(
+            aws,
+            "DescribeComputeEnvironments",
+            request,
+            "computeEnvironments",
+            name
+        );
+        Ok(matching(names, filter))
     }
 
     async fn list(&self, aws: &Session, _filter: &Filter) -> Result<Vec<Observed>, Error> {
@@ -40,9 +55,14 @@ impl Resource for ComputeEnvironments {
             context,
             ecs_settings,
             tags,
-        } = typed(spec)?;
-        if let Some(resources) = &mut compute_resources {
-            resources.capacity_tags.take_if(|tags| tags.is_empty());
+        } = fit_for_creation(typed(spec)?);
+        if let Some(resources) = &mut compute_resources
+            && resources
+                .r#type
+                .as_ref()
+                .is_some_and(|it| it.starts_with("FARGATE"))
+        {
+            resources.minv_cpus.take_if(|count| *count == 0);
         }
         let request = aws
             .batch
@@ -186,9 +206,30 @@ async fn queues_on(aws: &Session, observed: &Observed) -> Result<Vec<String>, Er
     queue_listing::names_where(aws, uses_it).await
 }
 
+/// Leaves out what AWS returns for something that is not set, and would refuse in a create call.
+fn fit_for_creation(mut spec: ComputeEnvironmentSpec) -> ComputeEnvironmentSpec {
+    if let Some(eks) = &mut spec.eks_configuration {
+        eks.access_entry.take_if(|it| it.desired_state.is_none());
+    }
+    if let Some(resources) = &mut spec.compute_resources {
+        resources.capacity_tags.take_if(|tags| tags.is_empty());
+        for cleared in [
+            &mut resources.ec2_key_pair,
+            &mut resources.image_id,
+            &mut resources.placement_group,
+        ] {
+            cleared.take_if(|text| text.is_empty());
+        }
+        resources
+            .launch_template
+            .take_if(|it| is_blank("", &json!(it)));
+    }
+    spec
+}
+
 fn observe(detail: ComputeEnvironmentDetail) -> Option<Observed> {
     let name = detail.compute_environment_name?;
-    let mut spec = ComputeEnvironmentSpec {
+    let mut spec = fit_for_creation(ComputeEnvironmentSpec {
         name: Some(name.clone()),
         r#type: ours(detail.r#type),
         state: ours(detail.state),
@@ -200,7 +241,7 @@ fn observe(detail: ComputeEnvironmentDetail) -> Option<Observed> {
         ecs_settings: ours(detail.ecs_settings),
         update_policy: ours(detail.update_policy),
         tags: None,
-    };
+    });
     if let Some(resources) = &mut spec.compute_resources {
         resources.desiredv_cpus = None;
     }

@@ -1,6 +1,5 @@
 use std::collections::HashSet;
 
-use ack_batch_api::Kind;
 use ack_batch_api::conditions::Reason;
 use ack_batch_api::kinds::consumable_resource::{ConsumableResourceSpec, ConsumableResourceStatus};
 use ack_batch_api::selection::Filter;
@@ -9,8 +8,8 @@ use aws_sdk_batch::operation::describe_consumable_resource::DescribeConsumableRe
 use serde_json::Value;
 
 use super::job_listing::{filter_by, unfinished_statuses};
-use super::{Jobs, unless_missing};
-use crate::client::{call, pages};
+use super::{Jobs, matching, text, unless_unlisted};
+use crate::client::{call, json_pages, pages};
 use crate::convert::{members, non_empty, ours, typed};
 use crate::diff::Diff;
 use crate::update::{FIXED, Rule};
@@ -33,24 +32,23 @@ impl Resource for ConsumableResources {
                 "DescribeConsumableResource",
                 request.consumable_resource(name)
             );
-            found.extend(unless_missing(reply)?.and_then(observe));
+            let names = async { self.keys(aws, &Filter::default()).await };
+            found.extend(unless_unlisted(reply, name, names).await?.and_then(observe));
         }
         Ok(found)
     }
 
-    async fn list(&self, aws: &Session, filter: &Filter) -> Result<Vec<Observed>, Error> {
+    async fn keys(&self, aws: &Session, filter: &Filter) -> Result<Vec<String>, Error> {
         let request = aws.batch.list_consumable_resources();
-        let listed = pages!(
+        let name = text("consumableResourceName");
+        let names = json_pages!(
             aws,
             "ListConsumableResources",
             request,
-            consumable_resources
+            "consumableResources",
+            name
         );
-        let names = listed
-            .into_iter()
-            .filter_map(|summary| summary.consumable_resource_name);
-        let names: Vec<_> = names.filter(|name| filter.takes_name(name)).collect();
-        aws.read_all(Kind::ConsumableResource, &names).await
+        Ok(matching(names, filter))
     }
 
     async fn create(&self, aws: &Session, spec: &Value) -> Result<Created, Error> {
@@ -74,7 +72,8 @@ impl Resource for ConsumableResources {
 
     /// What jobs use up may lower the total, and putting that back would make it endless.
     fn written_on_edit(&self, spec: &Value) -> &'static [&'static str] {
-        if spec["resourceType"] == "NON_REPLENISHABLE" {
+        let r#type = spec["resourceType"].as_str().unwrap_or_default();
+        if r#type.eq_ignore_ascii_case("NON_REPLENISHABLE") {
             &["totalQuantity"]
         } else {
             &[]

@@ -43,12 +43,15 @@ pub(super) fn plan(observed: &Observed, spec: &Value, diff: Diff) -> Update {
         ["state"] => Rule::cleared_by(json!("ENABLED")),
         ["updatePolicy"] => Rule::cleared_by(json!({})),
         ["serviceRole"] => service_role(change),
+        // An entry without its one field is no valid request.
+        ["eksConfiguration", "accessEntry"] if change.to.is_none() => FIXED,
         ["unmanagedvCPUs" | "context" | "ecsSettings"] | ["eksConfiguration", "accessEntry"] => {
             Rule::IN_PLACE
         }
         ["computeResources", field] => resources(observed, field, change),
         _ => FIXED,
     });
+    defer_scaling(observed, &mut update);
     let request = &mut update.request;
     let policy = json!({"terminateJobsOnUpdate": false, "jobExecutionTimeoutMinutes": 30});
     spell_out(request, "updatePolicy", policy);
@@ -71,6 +74,29 @@ pub(super) fn plan(observed: &Observed, spec: &Value, diff: Diff) -> Update {
         }
     }
     update
+}
+
+/// One of AWS's pages says that a call with a scaling setting and any other replaces instances. The
+/// others go first, since AWS is likelier to refuse them, and then nothing has changed.
+fn defer_scaling(observed: &Observed, update: &mut Update) {
+    let is_scaling = |field: &str| match field {
+        "minvCPUs" | "maxvCPUs" | "scalingPolicy" => true,
+        "subnets" | "securityGroupIDs" => is_fargate(observed),
+        _ => false,
+    };
+    let scales = |change: &mut Change| matches!(change.path.fields()[..], ["computeResources", field, ..] if is_scaling(field));
+    if update.changes.iter_mut().all(scales) {
+        return;
+    }
+    update.deferred = update.changes.extract_if(.., scales).collect();
+    if let Value::Object(request) = &mut update.request
+        && let Some(Value::Object(resources)) = request.get_mut("computeResources")
+    {
+        resources.retain(|field, _| !is_scaling(field));
+        if resources.is_empty() {
+            request.remove("computeResources");
+        }
+    }
 }
 
 fn service_role(change: &Change) -> Rule {
@@ -169,6 +195,38 @@ mod tests {
             subnets(),
         );
         assert!(best_fit.changes.is_empty() && best_fit.refused[0].1.contains("BEST_FIT"));
+    }
+
+    #[test]
+    fn scaling_settings_go_in_a_call_of_their_own() {
+        let observed = Observed {
+            spec: json!({"state": "ENABLED", "computeResources": progressive()}),
+            ..Observed::default()
+        };
+        let scaling = json!({"minvCPUs": 1, "scalingPolicy": {"minScaleDownDelayMinutes": 20}});
+        let with_subnets = json!({"maxvCPUs": 8, "subnets": ["b"]});
+        let subnets = json!({"subnets": ["b"], "updateToLatestImageVersion": null});
+        for (spec, request, deferred) in [
+            (
+                json!({"computeResources": scaling}),
+                json!({"computeResources": scaling}),
+                0,
+            ),
+            (
+                json!({"computeResources": scaling, "state": "disabled"}),
+                json!({"state": "DISABLED"}),
+                2,
+            ),
+            (
+                json!({"computeResources": with_subnets}),
+                json!({"computeResources": subnets}),
+                1,
+            ),
+        ] {
+            let diff = compare(&observed.spec, &spec, &FieldOwnership::default());
+            let update = plan(&observed, &spec, diff);
+            assert_eq!((update.request, update.deferred.len()), (request, deferred));
+        }
     }
 
     #[test]

@@ -1,4 +1,3 @@
-use ack_batch_api::Kind;
 use ack_batch_api::conditions::Reason;
 use ack_batch_api::kinds::job::{ArrayProperties, JobSpec};
 use ack_batch_api::selection::Filter;
@@ -8,7 +7,7 @@ use serde_json::Value;
 
 use super::job_listing::{self, JobLister, JobQuery, JobSummary};
 use super::{job_report, job_status, queue_listing};
-use crate::client::{call, pages};
+use crate::client::{call, json_pages};
 use crate::convert::{ToSdk, members, non_empty, ours, typed};
 use crate::diff::Diff;
 use crate::update::Rule;
@@ -27,9 +26,8 @@ impl Resource for Jobs {
         Ok(found.filter_map(|job| observe(aws, job)).collect())
     }
 
-    async fn list(&self, aws: &Session, filter: &Filter) -> Result<Vec<Observed>, Error> {
-        aws.read_all(Kind::Job, &job_listing::ids(aws, self, filter).await?)
-            .await
+    async fn keys(&self, aws: &Session, filter: &Filter) -> Result<Vec<String>, Error> {
+        job_listing::ids(aws, self, filter).await
     }
 
     async fn create(&self, aws: &Session, spec: &Value) -> Result<Created, Error> {
@@ -137,18 +135,14 @@ impl JobLister for Jobs {
         let request = request
             .set_job_status(query.status())
             .set_filters(query.filters());
-        let jobs = pages!(aws, "ListJobs", request, job_summary_list);
-        let summary = |job: sdk::JobSummary| {
-            Some(JobSummary {
-                id: job.job_id?,
-                name: job.job_name?,
-                status: ours(job.status).or(query.status()),
-                created_at: job_listing::moment(job.created_at),
-                stopped_at: job_listing::moment(job.stopped_at),
-                quota_share: None,
-            })
-        };
-        Ok(jobs.into_iter().filter_map(summary).collect())
+        let summary = |job: &Value| JobSummary::of(job, query);
+        Ok(json_pages!(
+            aws,
+            "ListJobs",
+            request,
+            "jobSummaryList",
+            summary
+        ))
     }
 }
 

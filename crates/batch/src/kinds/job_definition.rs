@@ -6,12 +6,15 @@ use ack_batch_api::names;
 use ack_batch_api::selection::Filter;
 use async_trait::async_trait;
 use aws_sdk_batch::types::{JobDefinition, JobDefinitionType};
+use parking_lot::Mutex;
 use serde_json::Value;
 
-use crate::client::call;
+use super::{matching, text};
+use crate::client::{Cursor, call, json_pages};
 use crate::convert::{ToSdk, members, missing_fields, non_empty, ours, typed};
-use crate::diff::Diff;
-use crate::{Created, Effect, Error, Observed, Resource, Session, Update};
+use crate::diff::{Diff, drop_conflicts};
+use crate::select::Highest;
+use crate::{Created, Effect, Error, Observed, Resource, Session, Sink, Update};
 
 /// With fewer names than this, asking for each is cheap enough.
 const WORTH_A_SCAN: usize = 4;
@@ -34,59 +37,60 @@ impl Resource for JobDefinitions {
         1000
     }
 
-    /// AWS takes one name a call, or lists them all. This does whichever takes fewer calls.
     async fn read(&self, aws: &Session, keys: &[String]) -> Result<Vec<Observed>, Error> {
+        let all = Mutex::new(BTreeMap::new());
+        let by_arn = |found: Observed| (found.arn.clone(), found);
+        let sink = |page: Vec<_>| all.lock().extend(page.into_iter().map(by_arn));
+        self.read_pages(aws, keys, &sink).await?;
+        Ok(all.into_inner().into_values().collect())
+    }
+
+    /// AWS takes one name a call, or lists them all. This does whichever takes fewer calls.
+    async fn read_pages(
+        &self,
+        aws: &Session,
+        keys: &[String],
+        sink: &Sink<'_>,
+    ) -> Result<(), Error> {
         let wanted = |name: &str| keys.iter().any(|key| key == name);
         if keys.len() >= WORTH_A_SCAN && aws.definition_pages.load(Ordering::Relaxed) < keys.len() {
-            let (found, pages) = active(aws, None, keys.len(), wanted).await?;
-            aws.definition_pages.store(pages, Ordering::Relaxed);
-            if let Some(found) = found {
-                return Ok(found);
+            let pages = active(aws, None, keys.len(), wanted, sink).await?;
+            let known = pages.unwrap_or(keys.len());
+            aws.definition_pages.store(known, Ordering::Relaxed);
+            if pages.is_some() {
+                return Ok(());
             }
         }
         let each = keys
             .iter()
-            .map(|name| active(aws, Some(name), usize::MAX, wanted));
-        let each = futures::future::try_join_all(each).await?;
-        Ok(each
-            .into_iter()
-            .filter_map(|(found, _)| found)
-            .flatten()
-            .collect())
+            .map(|name| active(aws, Some(name), usize::MAX, wanted, sink));
+        futures::future::try_join_all(each).await.map(drop)
+    }
+
+    async fn keys(&self, aws: &Session, filter: &Filter) -> Result<Vec<String>, Error> {
+        let request = aws.batch.describe_job_definitions().status("ACTIVE");
+        let name = text("jobDefinitionName");
+        let names = json_pages!(
+            aws,
+            "DescribeJobDefinitions",
+            request,
+            "jobDefinitions",
+            name
+        );
+        Ok(matching(names, filter))
     }
 
     async fn list(&self, aws: &Session, filter: &Filter) -> Result<Vec<Observed>, Error> {
+        let highest = Highest::default();
+        let sink = |page| highest.add(page);
         // A few names without wildcards take fewer calls than listing every definition.
         let whole = filter.names.iter().all(|name| names::is_batch_name(name));
-        let asked = if whole && (1..WORTH_A_SCAN).contains(&filter.names.len()) {
-            filter
-                .names
-                .iter()
-                .map(|name| Some(name.as_str()))
-                .collect()
+        if whole && (1..WORTH_A_SCAN).contains(&filter.names.len()) {
+            self.read_pages(aws, &filter.names, &sink).await?;
         } else {
-            vec![None]
-        };
-        let mut highest = BTreeMap::<String, Observed>::new();
-        for name in asked {
-            let mut token = None;
-            loop {
-                let (found, next) = page(aws, name, token, |name| filter.takes_name(name)).await?;
-                for found in found {
-                    if highest
-                        .get(&found.key)
-                        .is_none_or(|known| known.revision < found.revision)
-                    {
-                        highest.insert(found.key.clone(), found);
-                    }
-                }
-                token = next;
-                if token.is_none() {
-                    break;
-                }
-            }
+            active(aws, None, usize::MAX, |name| filter.takes_name(name), &sink).await?;
         }
-        Ok(highest.into_values().collect())
+        Ok(highest.into_vec())
     }
 
     async fn create(&self, aws: &Session, spec: &Value) -> Result<Created, Error> {
@@ -141,6 +145,7 @@ impl Resource for JobDefinitions {
         if spec.get("type").is_none() && has_nodes(&diff.target) != has_nodes(&observed.spec) {
             diff.target["type"] = Value::Null;
         }
+        drop_conflicts(&observed.spec, spec, &mut diff);
         Update {
             changes: diff.changes,
             request: diff.target,
@@ -158,51 +163,35 @@ impl Resource for JobDefinitions {
     }
 }
 
-/// The ACTIVE revisions of one name or of all, and the pages read. Gives up after `most_pages`.
+/// Reads the ACTIVE revisions of one name or of all. Gives the number of pages, unless there are
+/// more than `most_pages`.
 async fn active(
     aws: &Session,
     name: Option<&str>,
     most_pages: usize,
     wanted: impl Fn(&str) -> bool,
-) -> Result<(Option<Vec<Observed>>, usize), Error> {
-    let (mut found, mut token) = (Vec::new(), None);
+    sink: &Sink<'_>,
+) -> Result<Option<usize>, Error> {
+    let first = aws.batch.describe_job_definitions().status("ACTIVE");
+    let first = first.set_job_definition_name(name.map(str::to_owned));
+    let mut cursor = Cursor::new("DescribeJobDefinitions");
     for pages in 1..=most_pages {
-        let (more, next) = page(aws, name, token, &wanted).await?;
-        found.extend(more);
-        token = next;
-        if token.is_none() {
-            return Ok((Some(found), pages));
+        let request = first.clone().set_next_token(cursor.token.take());
+        let mut reply = call!(aws, "DescribeJobDefinitions", request, true);
+        let (page, mut found) = (reply.parsed?, Vec::new());
+        for (index, definition) in page.job_definitions.into_iter().flatten().enumerate() {
+            if definition.job_definition_name().is_some_and(&wanted) {
+                let raw = reply.body.pointer_mut(&format!("/jobDefinitions/{index}"));
+                let raw = raw.map(Value::take).unwrap_or_default();
+                found.extend(observe(definition, raw));
+            }
+        }
+        sink(found);
+        if !cursor.advance(page.next_token.as_deref())? {
+            return Ok(Some(pages));
         }
     }
-    Ok((None, most_pages))
-}
-
-/// The wanted revisions on one page, and the token of the next.
-async fn page(
-    aws: &Session,
-    name: Option<&str>,
-    token: Option<String>,
-    wanted: impl Fn(&str) -> bool,
-) -> Result<(Vec<Observed>, Option<String>), Error> {
-    let request = aws.batch.describe_job_definitions().status("ACTIVE");
-    let request = request.set_job_definition_name(name.map(str::to_owned));
-    let (page, mut body) = call!(
-        aws,
-        "DescribeJobDefinitions",
-        request.set_next_token(token),
-        true
-    )?;
-    let mut found = Vec::new();
-    for (index, definition) in page.job_definitions.into_iter().flatten().enumerate() {
-        if definition.job_definition_name().is_some_and(&wanted) {
-            let raw = body.pointer_mut(&format!("/jobDefinitions/{index}"));
-            found.extend(observe(
-                definition,
-                raw.map(Value::take).unwrap_or_default(),
-            ));
-        }
-    }
-    Ok((found, page.next_token.filter(|token| !token.is_empty())))
+    Ok(None)
 }
 
 /// `raw` is the same definition as AWS sent it, before the SDK skipped what it does not know.

@@ -11,8 +11,8 @@ use aws_sdk_batch::types::KeyValuesPair;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::queue_listing;
-use crate::{Error, Observed, Removal, Session};
+use super::text;
+use crate::{Error, Observed, Removal, Session, short_name};
 
 /// What a listing says of a job. It has no tags.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +23,25 @@ pub struct JobSummary {
     pub created_at: Option<Timestamp>,
     pub stopped_at: Option<Timestamp>,
     pub quota_share: Option<String>,
+}
+
+impl JobSummary {
+    pub(super) fn of(job: &Value, query: JobQuery) -> Option<Self> {
+        let text = |member| text(member)(job);
+        // AWS gives zero for a time that has not come.
+        let time = |member| {
+            let milliseconds = job.get(member)?.as_i64().filter(|time| *time > 0)?;
+            Timestamp::from_millisecond(milliseconds).ok()
+        };
+        Some(Self {
+            id: text("jobId")?,
+            name: text("jobName")?,
+            status: text("status").or(query.status()),
+            created_at: time("createdAt"),
+            stopped_at: time("stoppedAt"),
+            quota_share: text("quotaShareName"),
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -71,20 +90,26 @@ pub trait JobLister: Sync {
         aws: &Session,
         named: &[String],
     ) -> Result<(Vec<String>, Vec<String>), Error> {
-        let (mut queues, mut missing) = (Vec::new(), Vec::new());
-        if named.is_empty() {
-            queues = queue_listing::names_where(aws, |queue| self.runs_in(queue)).await?;
-            return Ok((queues, missing));
-        }
-        let all = queue_listing::describe(aws, None).await?;
-        for name in named {
-            match all
+        let everything = Filter::default();
+        let all = aws.select_readable(Kind::JobQueue, &everything).await?;
+        let find = |id: &String| all.found.iter().find(|it| it.name == *id || it.arn == *id);
+        // The jobs of a queue that cannot be described can be listed all the same.
+        let unreadable = all.unreadable.keys();
+        let ids: Vec<_> = match named {
+            [] => all
+                .found
                 .iter()
-                .find(|queue| queue.name == *name || queue.arn == *name)
-            {
-                Some(queue) if self.runs_in(&queue.spec) => queues.push(name.clone()),
-                Some(_) => {}
-                None => missing.push(name.clone()),
+                .map(|it| &it.name)
+                .chain(unreadable)
+                .collect(),
+            _ => named.iter().collect(),
+        };
+        let (mut queues, mut missing) = (Vec::new(), Vec::new());
+        for id in ids {
+            match find(id) {
+                Some(queue) if !self.runs_in(&queue.spec) => {}
+                None if !all.unreadable.contains_key(short_name(id)) => missing.push(id.clone()),
+                _ => queues.push(id.clone()),
             }
         }
         Ok((queues, missing))
@@ -112,11 +137,6 @@ impl<'a> JobQuery<'a> {
 
 pub(super) fn filter_by(name: &str, value: &str) -> KeyValuesPair {
     KeyValuesPair::builder().name(name).values(value).build()
-}
-
-/// The SDK gives zero for a time that is missing.
-pub(super) fn moment(milliseconds: Option<i64>) -> Option<Timestamp> {
-    Timestamp::from_millisecond(milliseconds.filter(|time| *time > 0)?).ok()
 }
 
 pub(super) fn unfinished_statuses(lister: &dyn JobLister) -> Vec<&'static str> {

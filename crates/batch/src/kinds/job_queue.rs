@@ -6,8 +6,8 @@ use aws_sdk_batch::types::JqState;
 use serde_json::{Value, json};
 
 use super::queue_listing::{describe, is_for_services, may_have_shares, share_names};
-use super::{JobLister, Jobs, ServiceJobs, before_deletion, job_listing};
-use crate::client::call;
+use super::{JobLister, Jobs, ServiceJobs, before_deletion, job_listing, matching, text};
+use crate::client::{call, json_pages};
 use crate::convert::{ToSdk, non_empty, typed};
 use crate::diff::Diff;
 use crate::update::{FIXED, Rule};
@@ -19,6 +19,13 @@ pub(super) struct JobQueues;
 impl Resource for JobQueues {
     async fn read(&self, aws: &Session, keys: &[String]) -> Result<Vec<Observed>, Error> {
         describe(aws, Some(keys.to_vec())).await
+    }
+
+    async fn keys(&self, aws: &Session, filter: &Filter) -> Result<Vec<String>, Error> {
+        let request = aws.batch.describe_job_queues();
+        let name = text("jobQueueName");
+        let names = json_pages!(aws, "DescribeJobQueues", request, "jobQueues", name);
+        Ok(matching(names, filter))
     }
 
     async fn list(&self, aws: &Session, _filter: &Filter) -> Result<Vec<Observed>, Error> {

@@ -18,6 +18,8 @@ mod service_job;
 
 use ack_batch_api::Kind;
 use ack_batch_api::conditions::{Reason, list};
+use ack_batch_api::selection::Filter;
+use serde_json::Value;
 
 pub(crate) use self::environment_jobs::Placements;
 use self::job::Jobs;
@@ -45,6 +47,30 @@ fn unless_missing<T>(reply: Result<T, Error>) -> Result<Option<T>, Error> {
         Err(error) if error.says_missing() => Ok(None),
         reply => reply.map(Some),
     }
+}
+
+/// The same, and after a refusal in other words, `names` says whether the resource exists.
+async fn unless_unlisted<T>(
+    reply: Result<T, Error>,
+    name: &str,
+    names: impl Future<Output = Result<Vec<String>, Error>>,
+) -> Result<Option<T>, Error> {
+    match unless_missing(reply) {
+        Err(error) if error.is_refusal() && names.await?.iter().all(|it| it != name) => Ok(None),
+        reply => reply,
+    }
+}
+
+/// Picks a member's text from an item of a reply.
+fn text(member: &str) -> impl Fn(&Value) -> Option<String> {
+    move |item| Some(item[member].as_str()?.to_owned())
+}
+
+fn matching(mut names: Vec<String>, filter: &Filter) -> Vec<String> {
+    names.retain(|name| filter.takes_name(name));
+    names.sort();
+    names.dedup();
+    names
 }
 
 /// AWS deletes only a resource that is DISABLED and not in transition. Gives the step to get there.

@@ -5,7 +5,7 @@ use aws_sdk_batch::types::JobQueueDetail;
 use serde_json::Value;
 
 use super::unless_missing;
-use crate::client::{call, pages, steady};
+use crate::client::{pages, steady};
 use crate::convert::{members, ours};
 use crate::{Error, Observed, Phase, Session, short_name};
 

@@ -7,8 +7,8 @@ use async_trait::async_trait;
 use aws_sdk_batch::operation::describe_quota_share::DescribeQuotaShareOutput;
 use serde_json::{Value, json};
 
-use super::queue_listing::{may_have_shares, names_where, share_names};
-use super::{ServiceJobs, before_deletion, job_listing, unless_missing};
+use super::queue_listing::{may_have_shares, share_names};
+use super::{ServiceJobs, before_deletion, job_listing, unless_unlisted};
 use crate::client::call;
 use crate::convert::{ToSdk, members, non_empty, ours, typed};
 use crate::diff::Diff;
@@ -30,21 +30,25 @@ impl Resource for QuotaShares {
         for (queue, name) in keys.iter().filter_map(|key| key.split_once('/')) {
             let arn = aws.arn(&format!("job-queue/{queue}/quota-share/{name}"));
             let request = aws.batch.describe_quota_share().quota_share_arn(arn);
-            found.extend(
-                unless_missing(call!(aws, "DescribeQuotaShare", request))?.and_then(observe),
-            );
+            let reply = call!(aws, "DescribeQuotaShare", request);
+            let share = unless_unlisted(reply, name, Box::pin(share_names(aws, queue))).await?;
+            found.extend(share.and_then(observe));
         }
         Ok(found)
     }
 
-    async fn list(&self, aws: &Session, filter: &Filter) -> Result<Vec<Observed>, Error> {
+    async fn keys(&self, aws: &Session, filter: &Filter) -> Result<Vec<String>, Error> {
         let mut keys = Vec::new();
-        for queue in names_where(aws, may_have_shares).await? {
+        let all = aws
+            .select_readable(Kind::JobQueue, &Filter::default())
+            .await?;
+        let readable = all.found.into_iter().filter(|it| may_have_shares(&it.spec));
+        for queue in readable.map(|it| it.name).chain(all.unreadable.into_keys()) {
             let names = share_names(aws, &queue).await?.into_iter();
             let wanted = names.filter(|name| filter.takes_name(name));
             keys.extend(wanted.map(|name| format!("{queue}/{name}")));
         }
-        aws.read_all(Kind::QuotaShare, &keys).await
+        Ok(keys)
     }
 
     async fn create(&self, aws: &Session, spec: &Value) -> Result<Created, Error> {

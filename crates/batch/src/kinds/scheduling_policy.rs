@@ -1,11 +1,10 @@
-use ack_batch_api::Kind;
 use ack_batch_api::kinds::scheduling_policy::{SchedulingPolicySpec, SchedulingPolicyStatus};
 use ack_batch_api::selection::Filter;
 use async_trait::async_trait;
 use aws_sdk_batch::types::SchedulingPolicyDetail;
 use serde_json::{Value, json};
 
-use super::{queue_listing, used_by};
+use super::{matching, queue_listing, used_by};
 use crate::client::{call, pages};
 use crate::convert::{ToSdk, members, non_empty, ours, typed};
 use crate::diff::Diff;
@@ -28,17 +27,13 @@ impl Resource for SchedulingPolicies {
         Ok(found.into_iter().flatten().filter_map(observe).collect())
     }
 
-    async fn list(&self, aws: &Session, filter: &Filter) -> Result<Vec<Observed>, Error> {
+    async fn keys(&self, aws: &Session, filter: &Filter) -> Result<Vec<String>, Error> {
         let request = aws.batch.list_scheduling_policies();
         let listed = pages!(aws, "ListSchedulingPolicies", request, scheduling_policies);
         let names = listed
             .iter()
             .filter_map(|policy| policy.arn().map(short_name));
-        let names: Vec<_> = names
-            .filter(|name| filter.takes_name(name))
-            .map(str::to_owned)
-            .collect();
-        aws.read_all(Kind::SchedulingPolicy, &names).await
+        Ok(matching(names.map(str::to_owned).collect(), filter))
     }
 
     async fn create(&self, aws: &Session, spec: &Value) -> Result<Created, Error> {

@@ -4,8 +4,8 @@ use async_trait::async_trait;
 use aws_sdk_batch::types::ServiceEnvironmentDetail;
 use serde_json::{Value, json};
 
-use super::{before_deletion, queue_listing, used_by};
-use crate::client::{call, pages};
+use super::{before_deletion, matching, queue_listing, text, used_by};
+use crate::client::{call, json_pages, pages};
 use crate::convert::{ToSdk, members, non_empty, ours, typed};
 use crate::diff::Diff;
 use crate::update::{FIXED, Rule};
@@ -17,6 +17,19 @@ pub(super) struct ServiceEnvironments;
 impl Resource for ServiceEnvironments {
     async fn read(&self, aws: &Session, keys: &[String]) -> Result<Vec<Observed>, Error> {
         describe(aws, Some(keys.to_vec())).await
+    }
+
+    async fn keys(&self, aws: &Session, filter: &Filter) -> Result<Vec<String>, Error> {
+        let request = aws.batch.describe_service_environments();
+        let name = text("serviceEnvironmentName");
+        let names = json_pages!(
+            aws,
+            "DescribeServiceEnvironments",
+            request,
+            "serviceEnvironments",
+            name
+        );
+        Ok(matching(names, filter))
     }
 
     async fn list(&self, aws: &Session, _filter: &Filter) -> Result<Vec<Observed>, Error> {

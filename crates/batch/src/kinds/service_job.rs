@@ -1,4 +1,3 @@
-use ack_batch_api::Kind;
 use ack_batch_api::kinds::service_job::{ServiceJobAttempt, ServiceJobSpec, ServiceJobStatus};
 use ack_batch_api::names;
 use ack_batch_api::selection::Filter;
@@ -10,7 +9,7 @@ use serde_json::Value;
 use super::job::{TERMINATION_REASON, phase, submitted, termination};
 use super::job_listing::{self, JobLister, JobQuery, JobSummary};
 use super::{queue_listing, unless_missing};
-use crate::client::{call, pages};
+use crate::client::{call, json_pages};
 use crate::convert::{ToSdk, members, non_empty, ours, time, typed};
 use crate::diff::Diff;
 use crate::update::Rule;
@@ -36,12 +35,8 @@ impl Resource for ServiceJobs {
         Ok(found)
     }
 
-    async fn list(&self, aws: &Session, filter: &Filter) -> Result<Vec<Observed>, Error> {
-        aws.read_all(
-            Kind::ServiceJob,
-            &job_listing::ids(aws, self, filter).await?,
-        )
-        .await
+    async fn keys(&self, aws: &Session, filter: &Filter) -> Result<Vec<String>, Error> {
+        job_listing::ids(aws, self, filter).await
     }
 
     async fn create(&self, aws: &Session, spec: &Value) -> Result<Created, Error> {
@@ -154,18 +149,14 @@ impl JobLister for ServiceJobs {
         let request = request
             .set_job_status(query.status())
             .set_filters(query.filters());
-        let jobs = pages!(aws, "ListServiceJobs", request, job_summary_list);
-        let summary = |job: sdk::ServiceJobSummary| {
-            Some(JobSummary {
-                id: job.job_id?,
-                name: job.job_name?,
-                status: ours(job.status).or(query.status()),
-                created_at: job_listing::moment(job.created_at),
-                stopped_at: job_listing::moment(job.stopped_at),
-                quota_share: job.quota_share_name,
-            })
-        };
-        Ok(jobs.into_iter().filter_map(summary).collect())
+        let summary = |job: &Value| JobSummary::of(job, query);
+        Ok(json_pages!(
+            aws,
+            "ListServiceJobs",
+            request,
+            "jobSummaryList",
+            summary
+        ))
     }
 }
 
@@ -181,8 +172,7 @@ fn client_token(spec: &Value) -> String {
 /// A refused client token means that an earlier attempt reached AWS, so the job may exist.
 fn repeated(mut error: Error) -> Error {
     let text = error.message.to_lowercase().replace(' ', "");
-    let refused = matches!(error.failure, Failure::Refused | Failure::NotReady);
-    if refused && (text.contains("clienttoken") || text.contains("idempoten")) {
+    if error.is_refusal() && (text.contains("clienttoken") || text.contains("idempoten")) {
         error.failure = Failure::Unclear;
     }
     error

@@ -8,6 +8,7 @@ use std::path::Path;
 use ack_batch_api::Kind;
 use anyhow::{Context, bail};
 use serde_json::{Value, json};
+use tempfile::TempPath;
 
 use super::manifests::Manifest;
 use super::warnings::Warning;
@@ -41,10 +42,24 @@ pub(super) fn write(
         );
     }
     let kustomization = kustomization(&dir.join(KUSTOMIZATION), &paths)?;
-    for manifest in manifests {
-        put(&dir.join(manifest.path), &manifest.object, force)?;
+    // All is written before anything is moved, so a full disk leaves the folder as it was.
+    let files = manifests.map(|manifest| (dir.join(manifest.path), manifest.object));
+    let files = files.chain([(dir.join(KUSTOMIZATION), kustomization)]);
+    let staged = files.map(|(path, value)| {
+        let staged = stage(&path, &output::yaml(&value)?);
+        let staged = staged
+            .with_context(|| format!("cannot write {}, so no file was changed", path.display()))?;
+        Ok((staged, path))
+    });
+    for (staged, path) in staged.collect::<anyhow::Result<Vec<_>>>()? {
+        // A rename replaces a symlink, and does not follow it.
+        let moved = if force {
+            staged.persist(&path)
+        } else {
+            staged.persist_noclobber(&path)
+        };
+        moved.with_context(|| format!("cannot write {}", path.display()))?;
     }
-    put(&dir.join(KUSTOMIZATION), &kustomization, force)?;
     Ok(Warning::of(
         "Files from before that kustomization.yaml no longer lists. Delete them, or list them again:",
         unlisted(dir, &paths),
@@ -82,17 +97,18 @@ fn kustomization(file: &Path, paths: &[String]) -> anyhow::Result<Value> {
     Ok(fields.into())
 }
 
-fn put(path: &Path, value: &Value, force: bool) -> anyhow::Result<()> {
-    let text = output::yaml(value)?;
-    let write = || -> io::Result<()> {
-        fs::create_dir_all(path.parent().unwrap_or(path))?;
-        // Remove a symlink first, so that the write cannot follow it.
-        if force && path.symlink_metadata().is_ok() {
-            fs::remove_file(path)?;
-        }
-        File::create_new(path)?.write_all(text.as_bytes())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+/// Writes a hidden file beside `path`, which is removed unless it is moved there.
+fn stage(path: &Path, text: &str) -> io::Result<TempPath> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let create = |name: &Path| File::create_new(name);
+    let mut file = tempfile::Builder::new().make_in(folder, create)?;
+    file.write_all(text.as_bytes())?;
+    // A crash must not leave an empty file in the place of a whole one.
+    if path.exists() {
+        file.as_file().sync_all()?;
+    }
+    Ok(file.into_temp_path())
 }
 
 fn unlisted(dir: &Path, listed: &[String]) -> Vec<String> {

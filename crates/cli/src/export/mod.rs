@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use ack_batch_api::selection::Filter;
 use ack_batch_api::{Identity, Kind, Lane};
-use ack_batch_aws::{Observed, Phase, Session};
+use ack_batch_aws::{Observed, Phase, Session, Sieve};
 use anyhow::{Context, ensure};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
@@ -79,7 +79,9 @@ async fn look_up(aws: &Arc<Session>, kind: Kind, identity: &Identity) -> anyhow:
         aws.account
     );
     let key = identity.key.as_deref().unwrap_or_default();
-    let mut found = aws.read(kind, key).await?;
+    let mut found = aws
+        .read_sifted(kind, key, Sieve::newest(identity.revision))
+        .await?;
     found.retain(|found| {
         found.phase != Phase::Deleting
             && (identity.revision.is_none() || found.revision == identity.revision)

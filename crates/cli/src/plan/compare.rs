@@ -1,22 +1,23 @@
 //! Gathers the facts about each object, with the input standing in for the cluster.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use ack_batch_api::annotations::Settings;
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::references::links;
 use ack_batch_api::status::Status;
-use ack_batch_api::{Identity, Kind, Lane, Standing};
-use ack_batch_aws::{Aws, Effect, Error, Observed, Session, resource};
+use ack_batch_api::{Identity, Kind, Lane, Standing, check_size};
+use ack_batch_aws::{Aws, Effect, Error, Observed, Session, Sieve, resource};
 use ack_batch_runtime::Key;
 use ack_batch_service_controller::{
     Facts, Location, ObjectId, PlannedAction, Preview, Record, Rival, Target, TargetState, Targets,
-    observe_aws, preview, target_key,
+    observe_aws, preview, sieve, target_key,
 };
 use anyhow::Context;
 use futures::future::try_join_all;
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::Flags;
 use super::manifest::Manifest;
@@ -61,20 +62,16 @@ pub(super) async fn with_aws<'a>(
         .connect_to_read(regions.as_ref().map(|all| all[0].as_str()))
         .await?;
 
-    let subject = |manifest| Subject::new(manifest, manifests, &aws, &flags.cluster_name);
+    let is_queue = |it: &&Manifest| it.kind == Kind::JobQueue;
+    let by_key = |it: &'a Manifest| (Key::new(&it.namespace, &it.name), it);
+    let queues = manifests.iter().filter(is_queue).map(by_key).collect();
+    let subject = |manifest| Subject::new(manifest, &queues, &aws, &flags.cluster_name);
     let mut subjects: Vec<_> = manifests.iter().map(subject).collect();
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for subject in subjects.iter_mut().flatten() {
-        let group = (subject.manifest.kind, subject.aws.region.clone());
-        groups.entry(group).or_default().push(subject);
-    }
-    try_join_all(groups.into_values().map(read)).await?;
+    // Which revisions of a definition matter depends on what its references come to.
+    read(&mut subjects, |kind| !kind.has_revisions()).await?;
+    read(&mut subjects, Kind::has_revisions).await?;
 
-    let mut index = Index::default();
-    subjects
-        .iter()
-        .flatten()
-        .for_each(|subject| index.add(subject));
+    let index = Index::of(&subjects);
     try_join_all(
         manifests
             .iter()
@@ -97,45 +94,48 @@ pub(super) async fn with_aws<'a>(
     .await
 }
 
-/// Finds what AWS has for objects of one kind and region.
-async fn read(group: Vec<&mut Subject<'_>>) -> anyhow::Result<()> {
-    let (kind, aws) = (group[0].manifest.kind, &group[0].aws);
-    let keys: BTreeSet<_> = group
-        .iter()
-        .filter_map(|subject| subject.key.clone())
-        .collect();
-    let all = aws.read_all(kind, &Vec::from_iter(keys)).await;
-    let all =
-        all.with_context(|| format!("cannot read the {} of {}", kind.plural(), aws.place()))?;
-    let mut by_key = HashMap::<_, Vec<_>>::new();
-    for found in all {
-        by_key
-            .entry(Some(found.key.clone()))
-            .or_default()
-            .push(found);
-    }
-    for subject in group {
-        subject.found = by_key.get(&subject.key).cloned().unwrap_or_default();
+/// Finds what AWS has for the objects of some kinds.
+async fn read(
+    subjects: &mut [Result<Subject<'_>, Note>],
+    is_chosen: fn(Kind) -> bool,
+) -> anyhow::Result<()> {
+    let index = Index::of(subjects);
+    let reads = subjects.iter().flatten().map(async |subject| {
+        let (kind, aws) = (subject.manifest.kind, &subject.aws);
+        let Some(key) = subject.key.as_ref().filter(|_| is_chosen(kind)) else {
+            return Ok(None);
+        };
+        let sieve = if kind.has_revisions() {
+            let mut facts = subject.facts.clone();
+            facts.seen.targets = Some(index.targets(subject).0);
+            sieve(&facts, &subject.record)
+        } else {
+            Sieve::newest(None)
+        };
+        let found = aws.read_sifted(kind, key, sieve).await.map(Some);
+        found.with_context(|| format!("cannot read the {} of {}", kind.plural(), aws.place()))
+    });
+    let all = try_join_all(reads).await?;
+    for (subject, found) in subjects.iter_mut().flatten().zip(all) {
+        subject.found.extend(found.into_iter().flatten());
     }
     Ok(())
 }
 
 /// For what is known by its queue: the name in AWS of the one that it refers to.
-fn referenced_queue(manifest: &Manifest, all: &[Manifest]) -> Option<String> {
-    let link = manifest
-        .kind
-        .is_in_queue()
-        .then(|| links(&manifest.spec).pop())??;
+fn referenced_queue(
+    manifest: &Manifest,
+    spec: &Value,
+    queues: &HashMap<Key, &Manifest>,
+) -> Option<String> {
+    let link = manifest.kind.is_in_queue().then(|| links(spec).pop())??;
     let key = target_key(&link, &manifest.namespace).ok()?;
-    let queue = all.iter().find(|other| {
-        (other.kind, &*other.namespace, &*other.name)
-            == (link.field.target, key.namespace(), key.name())
-    })?;
+    let queue = queues.get(&key)?;
     let settings = Settings::parse(&queue.annotations).ok()?;
     Identity::of_object(
         queue.kind,
         &queue.name,
-        &queue.spec,
+        &parsed_spec(queue).ok()?,
         &settings,
         &Status::default(),
     )
@@ -143,22 +143,31 @@ fn referenced_queue(manifest: &Manifest, all: &[Manifest]) -> Option<String> {
     .key
 }
 
+fn parsed_spec(manifest: &Manifest) -> Result<Value, Note> {
+    check_size(manifest.spec.len())?;
+    Ok(manifest.spec.parse().unwrap_or_default())
+}
+
 impl<'a> Subject<'a> {
     fn new(
         manifest: &'a Manifest,
-        all: &[Manifest],
+        queues: &HashMap<Key, &Manifest>,
         aws: &Aws,
         cluster: &str,
     ) -> Result<Self, Note> {
-        let Manifest {
-            kind, name, spec, ..
-        } = manifest;
+        let Manifest { kind, name, .. } = manifest;
         let key = Key::new(&manifest.namespace, name);
-        let mut facts = Facts::new(*kind, key, cluster, manifest.annotations.clone(), spec);
+        let mut facts = Facts::new(
+            *kind,
+            key,
+            cluster,
+            manifest.annotations.clone(),
+            &parsed_spec(manifest)?,
+        );
         let settings = facts.settings.clone()?;
-        facts.spec.clone()?;
+        let spec = facts.spec.as_ref().map_err(Note::clone)?;
         let status = Status {
-            referenced_queue: referenced_queue(manifest, all),
+            referenced_queue: referenced_queue(manifest, spec, queues),
             ..Status::default()
         };
         let identity = Identity::of_object(*kind, name, spec, &settings, &status)?;
@@ -246,12 +255,16 @@ impl<'a> Subject<'a> {
 }
 
 impl<'a> Index<'a> {
-    fn add(&mut self, subject: &'a Subject<'a>) {
-        self.by_name
-            .insert((subject.manifest.kind, &subject.facts.key), subject);
-        if let Some(claim) = subject.claim() {
-            self.first_writers.entry(claim).or_insert(subject);
+    fn of(subjects: &'a [Result<Subject<'a>, Note>]) -> Self {
+        let mut index = Self::default();
+        for subject in subjects.iter().flatten() {
+            let name = (subject.manifest.kind, &subject.facts.key);
+            index.by_name.insert(name, subject);
+            if let Some(claim) = subject.claim() {
+                index.first_writers.entry(claim).or_insert(subject);
+            }
         }
+        index
     }
 
     /// The object before this one that would take the same resource, or create it.
@@ -287,7 +300,7 @@ impl<'a> Index<'a> {
                 // What is still to be created has no ARN, and its name stands in.
                 let value = target.and_then(|it| {
                     it.found
-                        .first()
+                        .last()
                         .map(|found| found.arn.clone())
                         .or(it.key.clone())
                 });

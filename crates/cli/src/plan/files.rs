@@ -4,8 +4,10 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
 use walkdir::{DirEntry, WalkDir};
+
+use super::errors::Errors;
 
 /// The size limit of all input files together.
 const MOST_MEBIBYTES: u64 = 32;
@@ -15,58 +17,66 @@ pub(super) struct Text {
     pub content: String,
 }
 
-pub(super) fn read(given: &[PathBuf]) -> anyhow::Result<Vec<Text>> {
+/// Reads all that it can, and adds what is wrong to `errors`.
+pub(super) fn read(given: &[PathBuf], errors: &mut Errors) -> Vec<Text> {
     let (mut texts, mut room) = (Vec::new(), MOST_MEBIBYTES << 20);
-    for path in given {
-        if path.as_os_str() == "-" {
-            texts.push(decode("<stdin>".to_owned(), io::stdin(), &mut room)?);
+    for path in given.iter().flat_map(|path| files_at(path)) {
+        let bytes = path.and_then(|path| bytes_of(&path, room + 1));
+        let Ok((file, bytes)) = bytes.map_err(|error| errors.add(error)) else {
             continue;
-        }
-        for path in files_at(path)? {
-            let file = path.display().to_string();
-            let reader = File::open(&path).with_context(|| format!("cannot read {file}"))?;
-            texts.push(decode(file, reader, &mut room)?);
-        }
+        };
+        let Some(left) = room.checked_sub(bytes.len() as u64) else {
+            errors.add_last(format_args!(
+                "{file}: the input is over the limit of {MOST_MEBIBYTES} MiB; plan it in parts"
+            ));
+            return Vec::new();
+        };
+        room = left;
+        texts.extend(decode(file, &bytes).map_err(|error| errors.add(error)).ok());
     }
-    Ok(texts)
+    texts
 }
 
-fn files_at(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
+/// A file's name for messages, and its first bytes.
+fn bytes_of(path: &Path, most: u64) -> anyhow::Result<(String, Vec<u8>)> {
+    let mut bytes = Vec::new();
+    let (file, read) = if path.as_os_str() == "-" {
+        (
+            "<stdin>".to_owned(),
+            io::stdin().take(most).read_to_end(&mut bytes),
+        )
+    } else {
+        let read = File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
+        (path.display().to_string(), read)
+    };
+    read.with_context(|| format!("cannot read {file}"))?;
+    Ok((file, bytes))
+}
+
+fn files_at(path: &Path) -> Vec<anyhow::Result<PathBuf>> {
+    if path.as_os_str() == "-" || !path.is_dir() {
+        return vec![Ok(path.to_owned())];
     }
     let shown = |entry: &DirEntry| {
         entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
     };
-    let mut files = Vec::new();
-    for entry in WalkDir::new(path)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(shown)
-    {
-        let entry =
-            entry.map_err(|error| anyhow::anyhow!("cannot read {}: {error}", path.display()))?;
+    let is_manifest = |entry: &DirEntry| {
         let ending = entry.path().extension().unwrap_or_default();
-        let is_manifest = ["yaml", "yml", "json"]
-            .iter()
-            .any(|known| ending.eq_ignore_ascii_case(known));
-        if is_manifest && entry.file_type().is_file() {
-            files.push(entry.into_path());
-        }
-    }
-    Ok(files)
+        let mut known = ["yaml", "yml", "json"].iter();
+        entry.file_type().is_file() && known.any(|known| ending.eq_ignore_ascii_case(known))
+    };
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
+    let entries = walk.into_iter().filter_entry(shown);
+    let files = entries.filter_map(|entry| match entry {
+        Ok(entry) => is_manifest(&entry).then(|| Ok(entry.into_path())),
+        Err(error) => Some(Err(anyhow!("cannot read {}: {error}", path.display()))),
+    });
+    files.collect()
 }
 
-fn decode(file: String, reader: impl Read, room: &mut u64) -> anyhow::Result<Text> {
-    let mut bytes = Vec::new();
-    let read = reader.take(*room + 1).read_to_end(&mut bytes);
-    let size = read.with_context(|| format!("cannot read {file}"))?;
-    *room = room.checked_sub(size as u64).with_context(|| {
-        format!("{file}: the input is over the limit of {MOST_MEBIBYTES} MiB; plan it in parts")
-    })?;
+fn decode(file: String, bytes: &[u8]) -> anyhow::Result<Text> {
     // A byte order mark chooses UTF-16.
-    let (content, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let (content, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     ensure!(
         !malformed && !content.contains('\0'),
         "{file}:{}: this is not UTF-8, or UTF-16 with a byte order mark; save the file as UTF-8",

@@ -1,8 +1,10 @@
 //! `ack-batch plan`: what the controller would do with some manifests.
 
 mod compare;
+mod errors;
 mod files;
 mod manifest;
+mod node;
 mod report;
 mod yaml;
 
@@ -12,6 +14,7 @@ use std::process::ExitCode;
 use ack_batch_service_controller::PlannedAction;
 use clap::{Args, ValueEnum, ValueHint};
 
+use self::errors::Errors;
 use self::manifest::Manifests;
 use crate::aws_flags::AwsFlags;
 use crate::flag_values;
@@ -52,7 +55,13 @@ enum Format {
 }
 
 pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
-    let manifests = Manifests::read(&files::read(&flags.filename)?, &flags.namespace)?;
+    let mut errors = Errors::default();
+    let texts = files::read(&flags.filename, &mut errors);
+    let manifests = Manifests::read(texts, &flags.namespace, &mut errors);
+    if !errors.is_empty() {
+        errors.report();
+        return Ok(ERROR.into());
+    }
     let outcomes = {
         let progress = Progress::start();
         progress.show(&format!(

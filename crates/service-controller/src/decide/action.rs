@@ -41,6 +41,8 @@ pub enum Query {
     },
     /// Whether the queue of this name exists.
     Queue(String),
+    /// Whether AWS has all that this request names, and has it ready.
+    Prerequisites(Value),
     /// The next step towards deletion.
     Removal {
         current: Box<Observed>,
@@ -92,6 +94,15 @@ pub enum Write {
 }
 
 impl Write {
+    /// The request, if it can name other resources.
+    pub fn request(&self) -> Option<&Value> {
+        match self {
+            Self::Create { spec, .. } => Some(spec),
+            Self::Update { update, .. } => update.as_ref().map(|update| &update.request),
+            _ => None,
+        }
+    }
+
     /// The live checks that must pass first.
     pub fn checks(&self, records_first: bool) -> &'static [Check] {
         match self {
@@ -119,6 +130,15 @@ pub struct Outcome {
     pub tagged: Vec<Change>,
     pub deregistered: Vec<i32>,
     pub error: Option<Error>,
+}
+
+impl Outcome {
+    /// What to find out before concluding. Only describing tells whether a refusal will pass.
+    pub fn query(&self, write: &Write) -> Option<Query> {
+        let is_refused = !self.updated && self.error.as_ref().is_some_and(Error::is_refusal);
+        let request = write.request().filter(|_| is_refused)?;
+        Some(Query::Prerequisites(request.clone()))
+    }
 }
 
 impl<T: Into<Verdict>> From<T> for Action {

@@ -1,18 +1,21 @@
 //! The lifecycle of a job definition, where each change is a new revision.
 
+use std::collections::HashSet;
+
 use ack_batch_api::annotations::AdoptionPolicy;
 use ack_batch_api::conditions::{Note, Reason, list};
 use ack_batch_api::names;
-use ack_batch_aws::{Effect, Observed, Update};
+use ack_batch_aws::{Effect, Observed, Sieve, Update, tags};
 use serde_json::Value;
 
 use super::action::{Action, Write};
 use super::deletion::{DONE, waiting};
 use super::drift::Drift;
+use super::facts::Facts;
 use super::lifecycle::Lifecycle;
 use super::subject::{Flow, Subject};
-use crate::Health;
 use crate::record::{DeletionStep, Registering};
+use crate::{Health, Record};
 
 pub(super) struct Definition;
 
@@ -185,12 +188,56 @@ fn current<'a>(subject: &Subject<'a>) -> Option<&'a Observed> {
             return chosen;
         }
     }
-    let equals_spec = |found: &Observed| {
-        let drift = Definition.drift(subject, found);
-        drift.update.changes.is_empty() && drift.stuck.is_empty()
-    };
-    newest(subject, |found| is_ours(found) || equals_spec(found))
-        .or_else(|| newest(subject, |_| true))
+    newest(subject, |found| {
+        is_ours(found) || equals_spec(subject, found)
+    })
+    .or_else(|| newest(subject, |_| true))
+}
+
+fn equals_spec(subject: &Subject, found: &Observed) -> bool {
+    let drift = || Definition.drift(subject, found);
+    let is_same = |drift: Drift| drift.update.changes.is_empty() && drift.stuck.is_empty();
+    !found.spec.is_null() && is_same(drift())
+}
+
+/// Keeps the revisions that a decision can choose, and of the object's others only what it takes to
+/// deregister or release them. `facts` must have the targets.
+pub fn sieve(facts: &Facts, record: &Record) -> Sieve {
+    let (facts, record) = (facts.clone(), record.clone());
+    let listed: HashSet<_> = record.owned_revisions.iter().copied().collect();
+    Sieve::new(move |found| {
+        let Ok(mut subject) = Subject::admit(&facts, &record) else {
+            return;
+        };
+        if !facts.deleting {
+            drop(subject.resolve_for_resource());
+        }
+        subject.found = found;
+        let is_ours = |it: &Observed| it.owner() == Some(&facts.owner);
+        let is_made = |it: &Observed| it.was_made_by(&facts.uid);
+        let is_listed = |it: &Observed| it.revision.is_some_and(|it| listed.contains(&it));
+        let tests: [&dyn Fn(&Observed) -> bool; 6] = [
+            &|_| true,
+            &|it| it.owner().is_some(),
+            &is_ours,
+            &is_made,
+            &is_listed,
+            &|it| equals_spec(&subject, it),
+        ];
+        let mut whole = Vec::from(tests.map(|test| newest(&subject, test)?.revision));
+        whole.extend([record.revision(), subject.location.identity.revision]);
+        found.retain_mut(|it| {
+            if whole.contains(&it.revision) {
+                return true;
+            }
+            (it.spec, it.details) = Default::default();
+            it.tags
+                .retain(|key, _| [tags::OWNER, tags::UID].contains(&key.as_str()));
+            is_listed(it)
+                || (is_made(it) && record.arn().is_none())
+                || (is_ours(it) && facts.deleting)
+        });
+    })
 }
 
 /// The ACTIVE revisions that the object registered or adopted, oldest first.
@@ -200,10 +247,9 @@ fn owned<'a>(subject: &Subject<'a>, current: &Observed) -> Vec<&'a Observed> {
     let binds_now =
         record.arn().is_none() || (!record.adopted && record.owned_revisions.is_empty());
     let takes_current = binds_now || recovered(subject).is_some();
+    let listed: HashSet<_> = record.owned_revisions.iter().collect();
     let is_owned = |found: &&Observed| {
-        found
-            .revision
-            .is_some_and(|revision| record.owned_revisions.contains(&revision))
+        found.revision.is_some_and(|it| listed.contains(&it))
             || (found.revision == current.revision && takes_current)
             || (record.arn().is_none() && found.was_made_by(&subject.facts.uid))
     };

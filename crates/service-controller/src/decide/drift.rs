@@ -1,5 +1,7 @@
 //! The differences between a spec and AWS, and the write that they call for.
 
+use std::collections::HashSet;
+
 use ack_batch_api::annotations::IGNORE_FIELD_DRIFT;
 use ack_batch_api::conditions::{Note, Reason, list};
 use ack_batch_api::{Kind, names};
@@ -167,7 +169,7 @@ impl Subject<'_> {
         if let Some(write) = &mut record.unconfirmed
             && current.phase != Phase::Updating
         {
-            let stuck: Vec<_> = drift
+            let stuck: HashSet<_> = drift
                 .stuck
                 .iter()
                 .map(|change| fingerprint(change).0)
@@ -190,6 +192,7 @@ impl Subject<'_> {
         let Drift { update, tags, .. } = drift;
         let is_due = !(update.changes.is_empty() && update.refused.is_empty() && tags.is_empty());
         if owned != *before {
+            let before: HashSet<_> = before.iter().collect();
             owned
                 .retain(|path| before.contains(path) || !(is_due || ownership.ignores_field(path)));
         }

@@ -95,6 +95,8 @@ pub struct Observations {
     /// The jobs of a name in a queue.
     pub named: Option<Result<Vec<Observed>, Error>>,
     pub queue_exists: Option<Result<bool, Error>>,
+    /// What a request names and AWS does not have ready, if anything.
+    pub unmet: Option<Option<String>>,
     pub removal: Option<Result<Removal, Error>>,
     pub rivals: Option<Vec<Rival>>,
     /// The live checks that have passed.

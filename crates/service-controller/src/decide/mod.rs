@@ -6,7 +6,7 @@
 pub(crate) mod action;
 mod admission;
 mod binding;
-mod definition;
+pub(crate) mod definition;
 mod deletion;
 mod drift;
 pub(crate) mod facts;
@@ -16,6 +16,7 @@ mod named;
 pub(crate) mod next;
 pub(crate) mod outcome;
 mod ownership;
+mod prerequisites;
 pub(crate) mod preview;
 pub(crate) mod references;
 pub(crate) mod subject;

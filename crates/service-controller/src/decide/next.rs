@@ -8,12 +8,12 @@ use ack_batch_runtime::Requeue;
 use super::action::{Action, Query};
 use super::binding::is_bare;
 use super::definition::Definition;
-use super::deletion;
 use super::facts::Facts;
 use super::job::Job;
 use super::lifecycle::Lifecycle;
 use super::named::Named;
 use super::subject::{Decision, Flow, Subject};
+use super::{deletion, prerequisites};
 use crate::{Health, Record};
 
 pub(crate) fn lifecycle(kind: Kind) -> &'static dyn Lifecycle {
@@ -32,6 +32,7 @@ pub fn decide(facts: &Facts, record: &Record) -> Decision {
     if annotations::is_set(&facts.annotations, READ_ONLY) {
         decision.record.writer_of = None;
     }
+    prerequisites::hold_back(facts, record, &mut decision);
     if let Action::Write(write) = &decision.action {
         let mut checks = write.checks(decision.records_first).iter();
         if let Some(check) = checks.find(|check| !facts.seen.confirmed.contains(check)) {

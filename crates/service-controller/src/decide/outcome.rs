@@ -10,6 +10,7 @@ use super::action::{Action, Outcome, Write};
 use super::deletion::{DONE, awaiting_confirmation, release_failed, waiting};
 use super::drift::{fingerprint, is_tag, note_applied};
 use super::facts::Facts;
+use super::prerequisites;
 use super::subject::Decision;
 use crate::record::DeletionStep;
 use crate::{Health, Record};
@@ -43,6 +44,11 @@ pub fn conclude(
     let failure = outcome.error.as_ref().map(|error| error.failure);
     decision.create_refused =
         matches!(**write, Write::Create { .. }) && failure == Some(Failure::Refused);
+    let unmet = facts.seen.unmet.as_ref().and_then(Option::as_ref);
+    if let Some(cause) = unmet.filter(|_| outcome.query(write).is_some()) {
+        prerequisites::wait_for(&mut decision, cause);
+        return decision;
+    }
     decision.action = match (&outcome.error, &**write) {
         (Some(error), Write::Release(_)) => release_failed(facts, &mut decision, error),
         (Some(error), _) => error.clone().into(),
@@ -90,8 +96,9 @@ fn record_outcome(
             if outcome.updated {
                 note_applied(record, facts.kind, &current.spec, spec, &[]);
             }
-            let fields =
-                accepted_fields(spec, accepted, outcome.updated && *tags == outcome.tagged);
+            let is_last = update.as_ref().is_some_and(|it| it.deferred.is_empty());
+            let is_whole = outcome.updated && is_last && *tags == outcome.tagged;
+            let fields = accepted_fields(spec, accepted, is_whole);
             own(facts, record, fields, &outcome.tagged);
             record
                 .owned_revisions

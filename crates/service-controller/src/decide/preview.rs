@@ -1,5 +1,7 @@
 //! What the controller would do with an object, for somebody who has no cluster to ask.
 
+use std::collections::HashSet;
+
 use ack_batch_api::annotations::{AdoptionPolicy, PAUSED, READ_ONLY, Settings};
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::references::links;
@@ -189,8 +191,9 @@ impl Preview {
                 ..subject
             };
             let removed = owning_all.drift(current, &owning_all.spec);
+            let known: HashSet<_> = drift.all().map(|it| it.path.to_string()).collect();
             let is_new =
-                |change: &&Change| change.to.is_none() && drift.all().all(|known| known != *change);
+                |change: &&Change| change.to.is_none() && !known.contains(&change.path.to_string());
             self.only_in_aws = removed.all().filter(is_new).cloned().collect();
         }
         self.changes = drift.all().cloned().collect();

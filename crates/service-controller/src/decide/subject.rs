@@ -30,6 +30,8 @@ pub struct Decision {
     pub undo: Option<Box<Record>>,
     /// AWS has just refused the create call outright.
     pub create_refused: bool,
+    /// AWS refuses the write for want of something, which is described until it is ready.
+    pub awaits_prerequisite: bool,
     /// The timer to start or keep. Any other is stopped.
     pub wait: Option<Wait>,
     /// The object whose change is to bring the next reconcile.
@@ -46,6 +48,7 @@ impl Decision {
             records_first: false,
             undo: None,
             create_refused: false,
+            awaits_prerequisite: false,
             wait: None,
             dependency: None,
             references: None,
@@ -59,6 +62,7 @@ impl Decision {
         self.record.sync_state = match verdict.health {
             Health::Synced if self.advisories.is_empty() => SyncState::Synced,
             Health::Synced => SyncState::SyncedWithAdvisory,
+            _ if self.awaits_prerequisite => SyncState::Waiting,
             _ if self.create_refused => SyncState::Refused,
             _ => SyncState::Pending,
         };

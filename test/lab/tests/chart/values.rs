@@ -70,6 +70,14 @@ async fn bad_values_are_refused_with_the_way_out() {
         ),
         (json!({"resourceTags": ["team"]}), "key=value"),
         (
+            json!({"resourceTags": ["a=%UTCNOW%-%NOW%"]}),
+            "unknown placeholder %NOW%",
+        ),
+        (
+            json!({"proxy": {"url": "proxy:3128"}}),
+            "proxy.url is not a URL",
+        ),
+        (
             json!({"reconcile": {"resources": ["Queue"]}}),
             "Choose from ComputeEnvironment",
         ),
@@ -99,6 +107,28 @@ async fn values_written_for_an_ack_chart_are_accepted() {
         only(&objects, "ServiceAccount")["metadata"]["name"],
         "ack-batch-controller"
     );
+}
+
+#[tokio::test]
+async fn the_ca_bundle_is_mounted_where_the_variable_points() {
+    let objects =
+        render(json!({"aws": {"caBundle": {"configMapName": "roots", "key": "corp.pem"}}})).await;
+    let pod = &only(&objects, "Deployment")["spec"]["template"]["spec"];
+    let (container, volume) = (&pod["containers"][0], &pod["volumes"][0]);
+    let (mount, file) = (
+        &container["volumeMounts"][0],
+        &volume["configMap"]["items"][0],
+    );
+    assert_eq!(mount["name"], volume["name"]);
+    assert_eq!(
+        [&volume["configMap"]["name"], &file["key"]],
+        ["roots", "corp.pem"]
+    );
+    let path = [&mount["mountPath"], &file["path"]].map(|it| it.as_str().unwrap());
+    let variable = json!({"name": "AWS_CA_BUNDLE", "value": path.join("/")});
+    assert!(items(&container["env"]).any(|it| *it == variable));
+    // As after an upgrade with --reuse-values.
+    render(json!({"proxy": null, "aws": {"caBundle": null}})).await;
 }
 
 #[tokio::test]

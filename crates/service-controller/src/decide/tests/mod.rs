@@ -3,7 +3,9 @@
 mod binding;
 mod deletion;
 mod ownership;
+mod prerequisites;
 mod record;
+mod revisions;
 mod submission;
 
 use std::time::Duration;
