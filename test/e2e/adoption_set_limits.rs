@@ -161,7 +161,9 @@ async fn a_full_quota_costs_a_few_creates_a_scan() {
     ])
     .await;
 
-    world.ns.create(jobs_set("it")).await;
+    let mut limited = jobs_set("it");
+    limited["spec"]["maxObjects"] = json!(JOBS - 10);
+    world.ns.create(limited).await;
     let status = counted(&world, "it", [80, 0, 75, 0, 5]).await["status"].take();
     assert!(
         text_of(&status["causes"][0]["message"]).contains("exceeded quota"),
@@ -181,5 +183,6 @@ async fn a_full_quota_costs_a_few_creates_a_scan() {
     assert!(writes.iter().all(|it| !it.path.ends_with("/status")));
 
     kubectl(&["delete", "quota", "jobs"]).await;
-    counted(&world, "it", [80, 80, 0, 0, 0]).await;
+    counted(&world, "it", [80, 70, 10, 0, 0]).await;
+    world.ns.because(SET, "it", "Ready", "LimitReached").await;
 }

@@ -34,7 +34,10 @@ async fn a_reply_that_is_not_aws_s_is_an_outage() {
     for (status, body) in [
         (404, r#"{"message": "Not Found"}"#),
         (403, "<html>Blocked</html>"),
-        (200, ""),
+        (
+            200,
+            r#"{"success": false, "errors": ["blocked by policy"]}"#,
+        ),
     ] {
         for (kind, name, _) in &objects {
             ns.synced(kind, name).await;

@@ -144,3 +144,18 @@ async fn a_refusal_in_unknown_words_is_tried_again_before_any_resync() {
     ns.synced("ConsumableResource", "licence").await;
     ns.remove("ConsumableResource", "licence").await;
 }
+
+#[tokio::test]
+async fn waiting_for_a_revision_does_not_read_the_history() {
+    let world = world(false).await;
+    let job = json!({"jobQueue": "queue", "jobDefinition": "def:9"});
+    world.ns.create(object("Job", "job", job)).await;
+    world
+        .ns
+        .because("Job", "job", "Ready", "DependencyNotReady")
+        .await;
+    world.resyncs("Job", 1).await;
+    let mut reads = world.bodies("DescribeJobDefinitions");
+    reads.dedup();
+    assert_eq!(reads, [json!({"jobDefinitions": ["def:9"]})]);
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ack_batch_api::Kind;
 use serde_json::Value;
 
-use crate::{Observed, Phase, Session, Sieve, short_name};
+use crate::{Observed, Phase, Session, short_name};
 
 impl Session {
     /// The first thing that a request of this kind needs and AWS does not have ready, as a clause.
@@ -16,11 +16,10 @@ impl Session {
         request: &Value,
     ) -> Option<String> {
         for (needed, id) in named(request) {
-            let split = id.split_once(':').filter(|_| needed.has_revisions());
-            let (key, revision) = split.map_or((&*id, None), |(key, it)| (key, it.parse().ok()));
-            let found = self.read_sifted(needed, key, Sieve::newest(revision)).await;
-            let is_it = |it: &&Observed| revision.is_none() || it.revision == revision;
-            if let Some(problem) = problem(kind, found.ok()?.iter().find(is_it)) {
+            // One revision is enough, and saves reading a definition's history.
+            let any_revision = needed.has_revisions() && !id.contains(':');
+            let key = format!("{id}{}", if any_revision { ":" } else { "" });
+            if let Some(problem) = problem(kind, self.read(needed, &key).await.ok()?.first()) {
                 return Some(format!("the {needed} {id} {problem} in {}", self.place()));
             }
         }
@@ -64,6 +63,11 @@ fn named(request: &Value) -> Vec<(Kind, String)> {
         (
             Kind::ConsumableResource,
             "/consumableResourcePropertiesOverride/consumableResourceList",
+            "consumableResource",
+        ),
+        (
+            Kind::ConsumableResource,
+            "/consumableResourceProperties/consumableResourceList",
             "consumableResource",
         ),
     ] {

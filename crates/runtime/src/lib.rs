@@ -22,6 +22,7 @@ mod registry;
 mod selector;
 pub mod server;
 mod shrink;
+mod spec_budget;
 mod status;
 mod summary;
 mod tenancy;

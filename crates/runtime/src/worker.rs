@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use ack_batch_api::{Lane, PerLane};
 use futures::FutureExt;
-use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -14,6 +13,7 @@ use tracing::Instrument;
 
 use crate::context::{ReconcileContext, Writers};
 use crate::queue::{Completion, Start};
+use crate::spec_budget::SpecBudget;
 use crate::{Cache, Cluster, Key, Object, Queue, Requeue};
 
 /// In a backlog, reconciles start this many at a time, however slowly they end. So calls stay full.
@@ -26,11 +26,6 @@ fn most_reconciles(lane: Lane) -> usize {
         Lane::New | Lane::Retry => 2 * WAVE,
     }
 }
-
-/// A parsed spec takes tens of times its bytes. So of those over `SMALL_SPEC`, each lane reconciles
-/// only this many bytes at once.
-const LARGE_SPECS: u32 = 1 << 20;
-const SMALL_SPEC: usize = 4 << 10;
 
 pub trait Reconciler: Send + Sync + 'static {
     /// Reconciles one object, which may be gone, and says when to do so again.
@@ -93,7 +88,7 @@ impl Workers {
             queue,
             reconciler,
             writers: Writers::new(self.concurrency, self.shutdown.clone()).into(),
-            large_specs: PerLane::new(|_| Semaphore::new(LARGE_SPECS as usize)),
+            budgets: PerLane::default(),
             shutdown: self.shutdown.clone(),
         };
         let name = format!("the reconciler of {}", cache.group_kind);
@@ -136,7 +131,7 @@ struct Worker<R> {
     queue: Arc<Queue>,
     reconciler: R,
     writers: Arc<Writers>,
-    large_specs: PerLane<Semaphore>,
+    budgets: PerLane<SpecBudget>,
     shutdown: CancellationToken,
 }
 
@@ -164,12 +159,6 @@ impl<R: Reconciler> Worker<R> {
         while reconciles.join_next().await.is_some() {}
     }
 
-    async fn room_for(&self, key: &Key, lane: Lane) -> Option<SemaphorePermit<'_>> {
-        let size = Some(self.cache.get(key)?.spec_size()).filter(|size| *size > SMALL_SPEC)?;
-        let size = u32::try_from(size).unwrap_or(u32::MAX).min(LARGE_SPECS);
-        self.large_specs[lane].acquire_many(size).await.ok()
-    }
-
     async fn reconcile(self: Arc<Self>, start: Start, lane: Lane) -> Lane {
         let (key, began) = (start.key, Instant::now());
         self.cluster.dependents().remove(&self.cache, &key);
@@ -177,7 +166,8 @@ impl<R: Reconciler> Worker<R> {
         let abandoned = context.abandoned(start.preempted);
         let span = tracing::error_span!("reconcile", kind = self.kind, object = %key);
         let reconcile = AssertUnwindSafe(async {
-            let _room = self.room_for(&key, lane).await;
+            let size = self.cache.get(&key).map_or(0, |object| object.spec_size());
+            let _room = self.budgets[lane].reserve(key.namespace(), size).await;
             let reconcile = self.reconciler.reconcile(&key, &mut context);
             reconcile.instrument(span).await
         });

@@ -8,11 +8,12 @@ use serde_json::{Value, json};
 
 use crate::export::observe;
 use crate::report::Report;
-use crate::rig::{GROUP, Rig, binary, peak_memory, reach, simulator};
+use crate::rig::{GROUP, Rig, binary, peak_memory, processor_time, reach, simulator};
 
 /// Ten times this many is just within the limit on a spec.
 const VARIABLES: usize = 700;
 const PAST_THE_LIMIT: usize = 25_000;
+const REVISIONS: usize = 2000;
 const WAITING_JOBS: usize = 20;
 
 fn variables(count: usize, value: &str) -> Value {
@@ -55,14 +56,27 @@ pub async fn measure(report: &mut Report) {
         );
     }
     for count in [VARIABLES, 10 * VARIABLES, PAST_THE_LIMIT] {
-        let (seconds, memory) = reconcile(count).await;
+        let (seconds, own_seconds, memory) = reconcile(count).await;
         report.row(
             &format!("Editing 2 definitions beside {WAITING_JOBS} waiting Jobs, with {count} variables each"),
-            &format!("{seconds:.1} s, {memory:.0} MiB at the peak"),
-            "under 10 s and 256 MiB",
-            seconds < 10.0 && memory < 256.0,
+            &format!("{seconds:.1} s, of which the controller works {own_seconds:.1} s; {memory:.0} MiB at the peak"),
+            "under 5 s of work, and 256 MiB",
+            own_seconds < 5.0 && memory < 256.0,
         );
     }
+    let (short, long) = (
+        against_history(1).await,
+        against_history(10 * VARIABLES).await,
+    );
+    report.row(
+        &format!(
+            "`plan` against {REVISIONS} revisions, with 1 and with {} variables",
+            10 * VARIABLES
+        ),
+        &format!("{short:.2} s and {long:.2} s"),
+        "at most twice as long",
+        long <= 2.0 * short,
+    );
     let aws = simulator().await;
     let input = format!("kind: ConfigMap\ndata:\n{}", "- {a: 1}\n".repeat(1_000_000));
     let cli = Cli::new(binary(), &aws.url());
@@ -95,8 +109,24 @@ async fn plan(count: usize) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
-/// The seconds until each object has its last word, and the peak memory.
-async fn reconcile(count: usize) -> (f64, f64) {
+async fn against_history(count: usize) -> f64 {
+    let aws = simulator().await;
+    for _ in 0..REVISIONS {
+        aws.create("RegisterJobDefinition", definition("built", 1).0);
+    }
+    let input = definition("built", count).1.to_string();
+    let (cli, start) = (Cli::new(binary(), &aws.url()), Instant::now());
+    let output = cli.run_with_stdin(&["plan", "-f-"], input).await;
+    assert!(
+        output.stdout.contains("1 new revision"),
+        "{}",
+        output.stderr
+    );
+    start.elapsed().as_secs_f64()
+}
+
+/// The seconds until each object has its last word, the controller's processor time, and its peak memory.
+async fn reconcile(count: usize) -> (f64, f64, f64) {
     let rig = Rig::start().await;
     for name in ["long-0", "long-1"] {
         let (request, object) = definition(name, count);
@@ -132,5 +162,10 @@ async fn reconcile(count: usize) -> (f64, f64) {
         WAITING_JOBS,
     )
     .await;
-    (start.elapsed().as_secs_f64(), peak_memory(controller.pid()))
+    let pid = controller.pid();
+    (
+        start.elapsed().as_secs_f64(),
+        processor_time(pid),
+        peak_memory(pid),
+    )
 }

@@ -150,7 +150,8 @@ impl Scan<'_> {
         // Counted in a fixed order, the same refusals give the same status whichever were tried.
         left.extend(rest.iter().map(|candidate| &candidate.key));
         left.sort();
-        let mut shown = 0..refusals::MOST;
+        // A full set tries none of them again, so what it remembers may be out of date.
+        let mut shown = (0..refusals::MOST).filter(|_| *objects < rules.max_objects);
         for key in left {
             let refusal = self
                 .refusals

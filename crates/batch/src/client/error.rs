@@ -1,11 +1,9 @@
 use std::error::Error as _;
 
 use ack_batch_api::conditions::{Note, Reason};
-use aws_sdk_batch::config::http::HttpResponse;
 use aws_sdk_batch::error::{ProvideErrorMetadata, SdkError};
-use serde_json::{Map, Value};
 
-use super::metrics::is_read;
+use super::origin::is_from_aws;
 
 /// A call to AWS that failed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -79,26 +77,6 @@ impl Failure {
             Some(400..500) => Self::Refused,
             _ => Self::Unclear,
         }
-    }
-}
-
-/// Whether a reply is AWS's, and not a proxy's or another server's. A proxy may drop headers, so the
-/// body counts too: an error of AWS's has a type, and a read's answer a list or an ARN.
-pub(super) fn is_from_aws(operation: &str, reply: &HttpResponse) -> bool {
-    let headers = reply.headers();
-    if headers.contains_key("x-amzn-requestid") || headers.contains_key("x-amzn-errortype") {
-        return true;
-    }
-    let body = reply.body().bytes().unwrap_or_default();
-    match serde_json::from_slice::<Map<String, Value>>(body) {
-        Ok(members) if reply.status().is_success() => {
-            let is_answer = |(key, value): (&String, &Value)| {
-                value.is_array() || key.to_lowercase().ends_with("arn")
-            };
-            members.iter().any(is_answer) || (members.is_empty() && !is_read(operation))
-        }
-        Ok(members) => members.contains_key("__type"),
-        Err(_) => String::from_utf8_lossy(body).contains("<ErrorResponse"),
     }
 }
 
@@ -353,37 +331,6 @@ mod tests {
             assert_eq!(error.is_transient(), is_transient, "{failure:?}");
             assert_eq!(error.says_missing(), says_missing, "{failure:?}");
             assert_eq!(error.note().reason, reason, "{failure:?}");
-        }
-    }
-
-    #[test]
-    fn a_reply_is_aws_s_by_its_headers_or_else_by_its_body() {
-        let (read, write) = ("DescribeJobs", "TerminateJob");
-        for (operation, status, body, expected) in [
-            (read, 404, "<html>Not Found</html>", false),
-            (
-                read,
-                404,
-                r#"{"message": "Not Found", "code": "NotFound"}"#,
-                false,
-            ),
-            (read, 403, "Blocked", false),
-            (read, 200, "<html>Sign in</html>", false),
-            (read, 200, "", false),
-            (read, 200, "{}", false),
-            (read, 200, r#"{"status": "ok"}"#, false),
-            (write, 200, "OK", false),
-            (write, 200, r#"{"status": "ok"}"#, false),
-            (write, 200, "{}", true),
-            (write, 200, r#"{"jobArn": "a"}"#, true),
-            (read, 200, r#"{"jobs": []}"#, true),
-            (read, 400, r#"{"__type": "ClientException"}"#, true),
-            ("AssumeRole", 403, "<ErrorResponse xmlns=", true),
-        ] {
-            let mut reply = HttpResponse::new(status.try_into().unwrap(), body.into());
-            assert_eq!(is_from_aws(operation, &reply), expected, "{status} {body}");
-            reply.headers_mut().insert("x-amzn-requestid", "1");
-            assert!(is_from_aws(operation, &reply));
         }
     }
 

@@ -5,6 +5,7 @@ mod error;
 mod http;
 mod limiter;
 mod metrics;
+mod origin;
 mod paging;
 mod reader;
 mod session;

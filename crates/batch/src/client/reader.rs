@@ -94,7 +94,11 @@ impl State {
         if self.waiting.len() < size && (paused || !gathered) {
             return None;
         }
-        let batch: Vec<_> = self.waiting.drain(..size.min(self.waiting.len())).collect();
+        let mut batch: Vec<_> = self.waiting.drain(..size.min(self.waiting.len())).collect();
+        // Where a call takes one key, those who have asked for it one after another still share it.
+        while let Some(same) = self.waiting.pop_front_if(|it| it.key == batch[0].key) {
+            batch.push(same);
+        }
         let keys = u32::try_from(batch.len()).unwrap_or(u32::MAX);
         self.paused_until = Some(now + PAUSE_PER_KEY.saturating_mul(keys).min(LONGEST_PAUSE));
         Some(batch)

@@ -14,9 +14,9 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::credentials::AssumedRole;
-use super::error::is_from_aws;
 use super::limiter::Limiter;
 use super::metrics::{Metrics, is_read};
+use super::origin::is_from_aws;
 use super::reader::Reader;
 use super::{Error, Failure, WriteGate};
 use crate::kinds::Placements;

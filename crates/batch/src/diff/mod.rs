@@ -121,8 +121,12 @@ impl Merge<'_> {
         // Nothing carries over that belonged to a value which the spec replaces.
         let is_open = |field: &str| {
             let is_replaced = |it: &&str| {
-                let values = observed.get(*it).zip(desired.get(*it));
-                values.is_some_and(|(a, b)| a != b) && !self.ownership.ignores(&path.field(it))
+                let differs = |new| {
+                    observed
+                        .get(*it)
+                        .is_none_or(|old| !rules::same(it, &holder, old, new))
+                };
+                desired.get(*it).is_some_and(differs) && !self.ownership.ignores(&path.field(it))
             };
             open && !rules::belongs_to(field).iter().any(is_replaced)
         };

@@ -176,6 +176,7 @@ fn what_belonged_to_a_replaced_value_does_not_carry_over() {
         (&log, json!({"logDriver": "splunk", "options": {"url": "b"}}), json!({"logDriver": "splunk", "options": {"url": "b"}})),
         (&log, json!({"logDriver": "AWSLOGS"}), log.clone()),
         (&template, json!({"launchTemplateID": "b"}), json!({"launchTemplateID": "b", "userdataType": "EKS_NODEADM"})),
+        (&template, json!({"launchTemplateName": "b"}), json!({"launchTemplateName": "b", "userdataType": "EKS_NODEADM"})),
         (&template, json!({"launchTemplateID": "a"}), template.clone()),
     ];
     for (observed, desired, target) in table {

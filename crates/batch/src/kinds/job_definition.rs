@@ -14,7 +14,7 @@ use crate::client::{Cursor, call, json_pages};
 use crate::convert::{ToSdk, members, missing_fields, non_empty, ours, typed};
 use crate::diff::{Diff, drop_conflicts};
 use crate::select::Highest;
-use crate::{Created, Effect, Error, Observed, Resource, Session, Sink, Update};
+use crate::{Created, Effect, Error, Failure, Observed, Resource, Session, Sink, Update};
 
 /// With fewer names than this, asking for each is cheap enough.
 const WORTH_A_SCAN: usize = 4;
@@ -46,24 +46,33 @@ impl Resource for JobDefinitions {
     }
 
     /// AWS takes one name a call, or lists them all. This does whichever takes fewer calls.
+    ///
+    /// The key `name:revision` gives that revision, and `name:` any one, whatever the history.
     async fn read_pages(
         &self,
         aws: &Session,
         keys: &[String],
         sink: &Sink<'_>,
     ) -> Result<(), Error> {
-        let wanted = |name: &str| keys.iter().any(|key| key == name);
-        if keys.len() >= WORTH_A_SCAN && aws.definition_pages.load(Ordering::Relaxed) < keys.len() {
-            let pages = active(aws, None, keys.len(), wanted, sink).await?;
-            let known = pages.unwrap_or(keys.len());
+        let (ids, names): (Vec<_>, Vec<_>) = keys.iter().partition(|key| key.contains(':'));
+        for id in ids {
+            sink(one(aws, id).await?);
+        }
+        let wanted = |name: &str| names.iter().any(|key| *key == name);
+        if names.len() >= WORTH_A_SCAN && aws.definition_pages.load(Ordering::Relaxed) < names.len()
+        {
+            let pages = match active(aws, None, names.len(), wanted, sink).await {
+                // The one that cannot be parsed may be none of these.
+                Err(error) if error.failure == Failure::Unreadable => None,
+                pages => pages?,
+            };
+            let known = pages.unwrap_or(names.len());
             aws.definition_pages.store(known, Ordering::Relaxed);
             if pages.is_some() {
                 return Ok(());
             }
         }
-        let each = keys
-            .iter()
-            .map(|name| active(aws, Some(name), usize::MAX, wanted, sink));
+        let each = (names.iter()).map(|name| active(aws, Some(name), usize::MAX, wanted, sink));
         futures::future::try_join_all(each).await.map(drop)
     }
 
@@ -160,6 +169,27 @@ impl Resource for JobDefinitions {
             .deregister_job_definition()
             .job_definition(&observed.arn);
         call!(aws, "DeregisterJobDefinition", request).map(drop)
+    }
+}
+
+/// The ACTIVE revision for the key `name:revision` or `name:`, if there is one.
+async fn one(aws: &Session, key: &str) -> Result<Vec<Observed>, Error> {
+    let request = aws.batch.describe_job_definitions();
+    let request = match key.strip_suffix(':') {
+        Some(name) => request.job_definition_name(name).status("ACTIVE"),
+        None => request.job_definitions(key),
+    };
+    let mut cursor = Cursor::new("DescribeJobDefinitions");
+    loop {
+        let request = request.clone().set_next_token(cursor.token.take());
+        let page = call!(aws, "DescribeJobDefinitions", request)?;
+        let mut all = page.job_definitions.into_iter().flatten();
+        let found = all.find(|it| it.status() == Some("ACTIVE"));
+        let found = found.and_then(|it| observe(it, Value::Null));
+        if found.is_some() || !cursor.advance(page.next_token.as_deref())? {
+            let key = key.to_owned();
+            return Ok(Vec::from_iter(found.map(|it| Observed { key, ..it })));
+        }
     }
 }
 

@@ -98,7 +98,11 @@ impl Write {
     pub fn request(&self) -> Option<&Value> {
         match self {
             Self::Create { spec, .. } => Some(spec),
-            Self::Update { update, .. } => update.as_ref().map(|update| &update.request),
+            Self::Revise { update, .. }
+            | Self::Update {
+                update: Some(update),
+                ..
+            } => Some(&update.request),
             _ => None,
         }
     }

@@ -17,6 +17,9 @@ use super::subject::{Flow, Subject};
 use crate::record::{DeletionStep, Registering};
 use crate::{Health, Record};
 
+/// Well above the 24 KiB that AWS takes in a definition.
+const LARGEST: usize = 32 << 10;
+
 pub(super) struct Definition;
 
 impl Lifecycle for Definition {
@@ -159,6 +162,14 @@ fn is_awaited(subject: &Subject) -> bool {
     subject.record.revision().is_some_and(unlisted) && subject.has_just_written()
 }
 
+/// An object that has only watched so far goes by its spec, which a new export may have moved on.
+fn recorded(subject: &Subject) -> Option<i32> {
+    let only_watched = subject.settings.adoption_policy == Some(AdoptionPolicy::Adopt)
+        && !subject.is_adopted()
+        && subject.record.owned_revisions.is_empty();
+    subject.record.revision().filter(|_| !only_watched)
+}
+
 /// The revision that the spec is compared with.
 fn current<'a>(subject: &Subject<'a>) -> Option<&'a Observed> {
     let record = subject.record;
@@ -167,12 +178,7 @@ fn current<'a>(subject: &Subject<'a>) -> Option<&'a Observed> {
             revision.is_some() && found.revision == revision
         })
     };
-    // An object that has only watched so far goes by its spec, which a new export may have moved on.
-    let only_watched = subject.settings.adoption_policy == Some(AdoptionPolicy::Adopt)
-        && !subject.is_adopted()
-        && record.owned_revisions.is_empty();
-    let recorded = record.revision().filter(|_| !only_watched);
-    if let Some(known) = recovered(subject).or_else(|| numbered(recorded)) {
+    if let Some(known) = recovered(subject).or_else(|| numbered(recorded(subject))) {
         return Some(known);
     }
     let is_ours = |found: &Observed| found.owner() == Some(&subject.facts.owner);
@@ -205,6 +211,10 @@ fn equals_spec(subject: &Subject, found: &Observed) -> bool {
 pub fn sieve(facts: &Facts, record: &Record) -> Sieve {
     let (facts, record) = (facts.clone(), record.clone());
     let listed: HashSet<_> = record.owned_revisions.iter().copied().collect();
+    // Each comparison costs the spec's size, which must not be multiplied by a long history.
+    let size = |value: &Value| value.to_string().len();
+    let may_be_equal =
+        (facts.spec.as_ref()).map_or(true, |it| size(it) < LARGEST + size(&it["tags"]));
     Sieve::new(move |found| {
         let Ok(mut subject) = Subject::admit(&facts, &record) else {
             return;
@@ -213,6 +223,7 @@ pub fn sieve(facts: &Facts, record: &Record) -> Sieve {
             drop(subject.resolve_for_resource());
         }
         subject.found = found;
+        let has_recorded = found.iter().any(|it| it.revision == recorded(&subject));
         let is_ours = |it: &Observed| it.owner() == Some(&facts.owner);
         let is_made = |it: &Observed| it.was_made_by(&facts.uid);
         let is_listed = |it: &Observed| it.revision.is_some_and(|it| listed.contains(&it));
@@ -222,7 +233,7 @@ pub fn sieve(facts: &Facts, record: &Record) -> Sieve {
             &is_ours,
             &is_made,
             &is_listed,
-            &|it| equals_spec(&subject, it),
+            &|it| may_be_equal && !has_recorded && equals_spec(&subject, it),
         ];
         let mut whole = Vec::from(tests.map(|test| newest(&subject, test)?.revision));
         whole.extend([record.revision(), subject.location.identity.revision]);

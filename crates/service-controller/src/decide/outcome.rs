@@ -46,7 +46,8 @@ pub fn conclude(
         matches!(**write, Write::Create { .. }) && failure == Some(Failure::Refused);
     let unmet = facts.seen.unmet.as_ref().and_then(Option::as_ref);
     if let Some(cause) = unmet.filter(|_| outcome.query(write).is_some()) {
-        prerequisites::wait_for(&mut decision, cause);
+        let is_held = prerequisites::can_wait(write);
+        prerequisites::wait_for(&mut decision, cause, is_held);
         return decision;
     }
     decision.action = match (&outcome.error, &**write) {

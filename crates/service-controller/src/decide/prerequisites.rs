@@ -15,10 +15,7 @@ pub(super) fn hold_back(facts: &Facts, record: &Record, decision: &mut Decision)
     let is_waiting = record.sync_state == SyncState::Waiting
         && record.observed_generation == Some(facts.generation);
     let request = match &decision.action {
-        Action::Write(write) if is_waiting => match &**write {
-            Write::Update { tags, .. } if !tags.is_empty() => None,
-            write => write.request(),
-        },
+        Action::Write(write) if is_waiting && can_wait(write) => write.request(),
         _ => None,
     };
     match (request, &facts.seen.unmet) {
@@ -30,17 +27,22 @@ pub(super) fn hold_back(facts: &Facts, record: &Record, decision: &mut Decision)
                 decision.record.intent.clone_from(&record.intent);
             }
             decision.records_first = false;
-            wait_for(decision, cause);
+            wait_for(decision, cause, true);
         }
         _ => {}
     }
 }
 
-pub(super) fn wait_for(decision: &mut Decision, cause: &str) {
+/// Tags go in a call of their own, which needs nothing and is retried with backoff.
+pub(super) fn can_wait(write: &Write) -> bool {
+    !matches!(write, Write::Update { tags, .. } if !tags.is_empty())
+}
+
+pub(super) fn wait_for(decision: &mut Decision, cause: &str, is_held: bool) {
     let message = format!(
         "AWS refuses the call, and {cause}. The call is made again as soon as that changes; \
          if it is not meant to, correct the spec."
     );
     let verdict = Health::Recoverable.because(Reason::DependencyNotReady, message);
-    (decision.action, decision.awaits_prerequisite) = (verdict.into(), true);
+    (decision.action, decision.awaits_prerequisite) = (verdict.into(), is_held);
 }

@@ -72,3 +72,17 @@ fn a_waiting_write_is_neither_recorded_nor_sent_until_its_cause_goes_or_the_spec
         }
     }
 }
+
+#[test]
+fn a_write_with_tags_is_retried_with_backoff_and_not_at_every_look() {
+    let spec = json!({"priority": 2, "tags": {"a": "b"}});
+    let mut case = Case::new(Kind::JobQueue, &spec, &[], &json!({})).finding(&[queue(MADE)]);
+    case.facts.seen.unmet = Some(Some(CAUSE.to_owned()));
+    let outcome = Outcome {
+        error: Some(error(Failure::Refused)),
+        ..Outcome::default()
+    };
+    let after = conclude(&case.facts, case.decide(), &outcome, case.facts.now);
+    assert_eq!(word(&after.action), "Recoverable DependencyNotReady");
+    assert!(!after.awaits_prerequisite);
+}
