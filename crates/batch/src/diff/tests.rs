@@ -152,9 +152,11 @@ fn ignored_paths_keep_what_aws_has() {
 
 #[test]
 fn a_new_choice_displaces_the_old_one() {
-    let observed = json!({"launchTemplate": {"launchTemplateID": "lt-1", "version": "3"}});
+    let observed =
+        json!({"launchTemplate": {"launchTemplateID": "lt-1", "userdataType": "EKS_NODEADM"}});
     let desired = json!({"launchTemplate": {"launchTemplateName": "new"}});
-    let expected = json!({"launchTemplate": {"launchTemplateName": "new", "version": "3"}});
+    let expected =
+        json!({"launchTemplate": {"launchTemplateName": "new", "userdataType": "EKS_NODEADM"}});
     assert_eq!(diff(&observed, &json!({}), &desired, &[]).target, expected);
 }
 
