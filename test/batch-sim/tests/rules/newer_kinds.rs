@@ -1,7 +1,7 @@
-use batch_sim::fixtures;
+use batch_sim::{Options, Quirks, fixtures};
 use serde_json::json;
 
-use crate::{estate, listed, ok, paused, paused_with_opposite_quirks, refused, status, with};
+use crate::{estate, listed, ok, paused, paused_with, refused, status, with};
 
 #[tokio::test]
 async fn consumable_resources_count_running_jobs_and_apply_a_token_once() {
@@ -61,7 +61,13 @@ async fn consumable_resources_count_running_jobs_and_apply_a_token_once() {
 
 #[tokio::test]
 async fn a_service_estate_is_built_used_and_torn_down_in_order() {
-    for sim in [paused().await, paused_with_opposite_quirks().await] {
+    // The refusals here are told apart by the simulator's own words.
+    let mut quirky = Options {
+        quirks: Quirks::opposite(),
+        ..Options::default()
+    };
+    quirky.quirks.other_wording = false;
+    for sim in [paused().await, paused_with(quirky).await] {
         sim.create(
             "CreateServiceEnvironment",
             fixtures::service_environment("training"),
@@ -100,8 +106,7 @@ async fn a_service_estate_is_built_used_and_torn_down_in_order() {
             json!({"quotaShareName": "team", "schedulingPriority": 1, "clientToken": "t"}),
         );
         let job = sim.create("SubmitServiceJob", request.clone());
-        assert!(sim.call("SubmitServiceJob", request).is_err());
-        assert_eq!(sim.jobs().len(), 1);
+        refused(&sim, "SubmitServiceJob", request, "clientToken");
         let id = json!({"jobId": sim.jobs()[0]["jobId"]});
         ok(
             &sim,
