@@ -25,18 +25,16 @@ pub const RECIPES: &[Recipe] = &[
     Recipe {
         kind: "ComputeEnvironment",
         prefix: "compute-environment",
-        spec: fargate,
+        spec: || with_insights(fargate(), "DISABLED"),
         outside: |name| {
-            (
-                "CreateComputeEnvironment",
-                fixtures::fargate_environment(name),
-            )
+            let request = with_insights(fixtures::fargate_environment(name), "DISABLED");
+            ("CreateComputeEnvironment", request)
         },
-        // A change of state and one of size are two calls.
+        // A change of size and any other are two calls.
         edit: |n| {
-            let state = if n % 2 == 0 { "ENABLED" } else { "DISABLED" };
+            let size = json!({"computeResources": {"maxvCPUs": n}});
             (
-                json!({"state": state, "computeResources": {"maxvCPUs": n}}),
+                with_insights(size, if n % 2 == 0 { "ENABLED" } else { "ENHANCED" }),
                 "/computeResources/maxvCpus",
             )
         },
@@ -139,6 +137,11 @@ pub const RECIPES: &[Recipe] = &[
 
 fn capacity(most: u32) -> Value {
     json!([{"capacityUnit": "ml.m5.large", "maxCapacity": most}])
+}
+
+fn with_insights(mut environment: Value, level: &str) -> Value {
+    environment["ecsSettings"] = json!({"containerInsights": level});
+    environment
 }
 
 fn edit_capacity(n: u32) -> (Value, &'static str) {
