@@ -128,7 +128,9 @@ impl<'a> App<'a> {
     /// Starts a sync of every object, as the Sync button does.
     pub async fn sync(&self, options: &[&str]) {
         let sync = json!({"revision": self.source.repo.head().await, "syncOptions": options});
-        let patch = json!({"operation": {"sync": sync}});
+        // The button clears the last state too. Argo CD merges the new one into it, so after a
+        // self-heal this sync would otherwise cover only the objects that were healed.
+        let patch = json!({"operation": {"sync": sync}, "status": {"operationState": null}});
         self.argocd
             .patch("Application", self.ns.name(), patch)
             .await;

@@ -3,12 +3,13 @@
 use std::fs;
 
 use batch_sim::fixtures;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::application::{App, Source};
 use crate::world::{ADOPTION_POLICY, Waits};
 
 const REPLACE: [&str; 1] = ["Replace=true"];
+const WAVE: &str = "argocd.argoproj.io/sync-wave";
 
 /// Syncs although nothing differs, and checks that this replaces the queue and writes nothing.
 async fn replaces_in_silence(source: &Source, app: &App<'_>, queue: &str) {
@@ -36,6 +37,13 @@ async fn replacing_an_exported_estate_writes_nothing() {
     source.export("", &[]).await;
     source.repo.commit().await;
     let app = App::in_shared_cluster(&source, &REPLACE).await;
+    app.reaches("Healthy").await;
+    // Self-heal replaces one object alone, and must not narrow the sync that follows.
+    app.ns.annotate("JobDefinition", "align", WAVE, "9").await;
+    let healed = |align: &Value| align["metadata"]["annotations"][WAVE] != "9";
+    app.ns
+        .wait_for("JobDefinition", "align", "self-heal", healed)
+        .await;
     replaces_in_silence(&source, &app, "main").await;
 
     source.export("", &["--manage"]).await;
