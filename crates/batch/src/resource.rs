@@ -156,17 +156,22 @@ pub trait Resource: Sync {
         self.read(aws, keys).await.map(sink)
     }
 
+    /// What exists under any number of keys, in as few calls as the kind allows.
+    async fn read_all(&self, aws: &Session, keys: &[String]) -> Result<Vec<Observed>, Error> {
+        let mut found = Vec::new();
+        for batch in keys.chunks(self.batch_size()) {
+            found.extend(self.read(aws, batch).await?);
+        }
+        Ok(found)
+    }
+
     /// The keys of all that may pass a filter, even of what the SDK cannot parse.
     async fn keys(&self, aws: &Session, filter: &Filter) -> Result<Vec<String>, Error>;
 
     /// All that may pass a filter, read in pages; [`Session::select`] has the last word.
     /// A job definition gives only its highest ACTIVE revision.
     async fn list(&self, aws: &Session, filter: &Filter) -> Result<Vec<Observed>, Error> {
-        let mut found = Vec::new();
-        for batch in self.keys(aws, filter).await?.chunks(self.batch_size()) {
-            found.extend(self.read(aws, batch).await?);
-        }
-        Ok(found)
+        self.read_all(aws, &self.keys(aws, filter).await?).await
     }
 
     /// Creates the resource from a spec that has its name, its tags and no references.

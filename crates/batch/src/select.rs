@@ -62,11 +62,7 @@ impl Session {
 
     /// What exists under any number of keys, in as few calls as the kind allows.
     pub async fn read_all(&self, kind: Kind, keys: &[String]) -> Result<Vec<Observed>, Error> {
-        let mut found = Vec::new();
-        for batch in keys.chunks(resource(kind).batch_size()) {
-            found.extend(resource(kind).read(self, batch).await?);
-        }
-        Ok(found)
+        resource(kind).read_all(self, keys).await
     }
 
     /// The same, where one that cannot be read is no error. A job definition is its highest revision.

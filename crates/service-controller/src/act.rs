@@ -24,7 +24,7 @@ fn paths(changes: &[Change]) -> String {
     list(changes.iter().map(|change| &change.path))
 }
 
-fn is_refusal(error: &Error) -> bool {
+fn tags_may_be_at_fault(error: &Error) -> bool {
     matches!(error.failure, Failure::Refused | Failure::Denied)
 }
 
@@ -191,7 +191,7 @@ impl Actor<'_> {
         let (name, request) = (&current.name, &update.request);
         let arn = match self.create(name, request, changed, outcome).await {
             // If the tags are at fault they must not block the rest. The next reconcile reports them.
-            Err(error) if is_refusal(&error) && !tag_changes.is_empty() => {
+            Err(error) if tags_may_be_at_fault(&error) && !tag_changes.is_empty() => {
                 self.create(name, request, kept, outcome).await?
             }
             result => result.inspect(|_| outcome.tagged = tag_changes.to_vec())?,
@@ -241,7 +241,7 @@ impl Actor<'_> {
         let mut all = self.fitting_extras(&present);
         all.extend(wanted.clone());
         match self.aws.tag(&current.arn, &all).await {
-            Err(error) if is_refusal(&error) && all != wanted => {
+            Err(error) if tags_may_be_at_fault(&error) && all != wanted => {
                 self.aws.tag(&current.arn, &wanted).await?;
                 self.blame_setting(all.keys().filter(|key| !wanted.contains_key(*key)), &error);
                 Ok(())

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use batch_sim::fixtures;
+use batch_sim::{Simulator, fixtures};
 use lab::Cli;
 use serde_json::{Value, json};
 
@@ -98,15 +98,7 @@ async fn plan(count: usize) -> f64 {
         aws.create("RegisterJobDefinition", request);
         object
     });
-    let input = objects.collect::<Value>().to_string();
-    let (cli, start) = (Cli::new(binary(), &aws.url()), Instant::now());
-    let output = cli.run_with_stdin(&["plan", "-f-"], input).await;
-    assert!(
-        output.stdout.contains("10 new revision"),
-        "{}",
-        output.stderr
-    );
-    start.elapsed().as_secs_f64()
+    time_plan(&aws, objects.collect(), "10 new revision").await
 }
 
 async fn against_history(count: usize) -> f64 {
@@ -114,14 +106,14 @@ async fn against_history(count: usize) -> f64 {
     for _ in 0..REVISIONS {
         aws.create("RegisterJobDefinition", definition("built", 1).0);
     }
-    let input = definition("built", count).1.to_string();
+    time_plan(&aws, definition("built", count).1, "1 new revision").await
+}
+
+async fn time_plan(aws: &Simulator, objects: Value, summary: &str) -> f64 {
+    let input = objects.to_string();
     let (cli, start) = (Cli::new(binary(), &aws.url()), Instant::now());
     let output = cli.run_with_stdin(&["plan", "-f-"], input).await;
-    assert!(
-        output.stdout.contains("1 new revision"),
-        "{}",
-        output.stderr
-    );
+    assert!(output.stdout.contains(summary), "{}", output.stderr);
     start.elapsed().as_secs_f64()
 }
 

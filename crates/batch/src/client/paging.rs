@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Error;
 
-/// Twice what a million jobs fill, which is the most that AWS holds in one status.
+/// AWS allows a million SUBMITTED jobs, which at 100 a page fill half of these.
 const MOST_PAGES: usize = 20_000;
 
 pub(crate) struct Cursor {

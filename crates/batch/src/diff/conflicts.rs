@@ -82,9 +82,7 @@ impl<'a> Node<'a> {
         let items = list.value.as_array().into_iter().flatten().enumerate();
         let node = |(index, value): (usize, &'a Value)| Self {
             value,
-            path: list
-                .path
-                .item(keys.key(value).unwrap_or_else(|| index.to_string())),
+            path: list.path.item(keys.key_or_index(value, index)),
             pointer: format!("{}/{index}", list.pointer),
         };
         items.map(node).collect()

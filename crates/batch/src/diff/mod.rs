@@ -232,8 +232,7 @@ impl Merge<'_> {
     fn list(&mut self, path: &Path, observed: &[Value], desired: &[Value]) -> Value {
         let field = path.last_field();
         let items = rules::items(field);
-        let place =
-            |item, index: usize| path.item(items.key(item).unwrap_or_else(|| index.to_string()));
+        let place = |item, index: usize| path.item(items.key_or_index(item, index));
         let partners = pair(field, items, observed, desired);
         if items.ordered && !partners.iter().flatten().is_sorted() {
             self.record(path, Some(&observed.into()), Some(&desired.into()));

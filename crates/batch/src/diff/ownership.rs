@@ -107,7 +107,7 @@ fn collect(path: &Path, value: &Value, found: &mut Vec<String>) {
         }
         Value::Array(list) if items.open && !list.is_empty() => {
             for (index, item) in list.iter().enumerate() {
-                let key = items.key(item).unwrap_or_else(|| index.to_string());
+                let key = items.key_or_index(item, index);
                 collect(&path.item(key), item, found);
             }
         }

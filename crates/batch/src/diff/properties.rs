@@ -131,7 +131,7 @@ fn collect(value: &Value, pointer: &str, path: &Path, found: &mut Vec<Leaf>) {
         }
         Value::Array(list) if items.open => {
             for (index, item) in list.iter().enumerate() {
-                let key = items.key(item).unwrap_or_else(|| index.to_string());
+                let key = items.key_or_index(item, index);
                 collect(item, &format!("{pointer}/{index}"), &path.item(key), found);
             }
         }

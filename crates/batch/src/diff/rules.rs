@@ -71,6 +71,11 @@ impl Items {
         })
     }
 
+    /// What stands for an item in a path: its key, or else its position.
+    pub fn key_or_index(self, item: &Value, index: usize) -> String {
+        self.key(item).unwrap_or_else(|| index.to_string())
+    }
+
     /// The key as it is compared.
     pub fn identity(self, item: &Value) -> Option<String> {
         let key = self.key(item)?;

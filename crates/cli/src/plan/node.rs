@@ -1,4 +1,4 @@
-//! A parsed value with its line. It takes a tenth of the memory that JSON's maps do, so that only
+//! A parsed value with its line. It takes far less memory than JSON's maps do, so that only
 //! one object at a time need be made of those.
 
 use std::fmt;
