@@ -1,6 +1,8 @@
 //! `--resource-tags`.
 
+use ack_batch_service_controller::ResourceTags;
 use batch_sim::{Options, Quirks};
+use lab::{Release, render_chart};
 use serde_json::json;
 
 use crate::world::*;
@@ -33,4 +35,14 @@ async fn older_placeholders_are_filled_in_and_a_refused_tag_is_the_setting_s_fau
         text_of(&event["message"]).contains("--resource-tags, so they are left out: unit."),
         "{event}"
     );
+}
+
+/// The chart checks placeholders against a list of its own.
+#[tokio::test]
+async fn the_chart_passes_on_every_placeholder_that_the_controller_knows() {
+    let refusal = "at=%NOW%".parse::<ResourceTags>().unwrap_err();
+    let (_, known) = refusal.split_once("use one of ").unwrap();
+    let tag = format!("all={}", known.replace(", ", "-"));
+    let objects = render_chart(&Release::default(), &json!({"resourceTags": [tag]})).await;
+    assert!(json!(objects).to_string().contains(&tag));
 }
