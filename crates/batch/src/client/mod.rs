@@ -276,6 +276,43 @@ mod tests {
         assert_eq!(aws.limiters.lock().len(), 1);
     }
 
+    #[tokio::test(flavor = "multi_thread")]
+    async fn joined_reads_share_a_call_though_their_thread_is_held_up() {
+        let simulator = Simulator::start().await.unwrap();
+        let aws = with_a_closed_gate(simulator.url());
+        let session = aws.session(batch_sim::REGION, None, Lane::Edit).unwrap();
+        // Above 30 futures, joining polls them in another way.
+        for count in [3, 40] {
+            simulator.clear_log();
+            let reads = (0..count).map(async |number| {
+                std::thread::sleep(Duration::from_millis(20));
+                session.read(Kind::JobQueue, &format!("q{number}")).await
+            });
+            futures::future::try_join_all(reads).await.unwrap();
+            assert_eq!(simulator.count("DescribeJobQueues"), 1);
+            session.readers.lock().clear();
+        }
+    }
+
+    #[tokio::test]
+    async fn what_is_remembered_and_never_recalled_is_forgotten() {
+        let simulator = Simulator::start().await.unwrap();
+        simulator.create("CreateSchedulingPolicy", fixtures::fair_share_policy("it"));
+        let aws = with_a_closed_gate(simulator.url());
+        let session = aws.session(batch_sim::REGION, None, Lane::Edit).unwrap();
+        let found = session.read(Kind::SchedulingPolicy, "it").await.unwrap();
+        session.remember(&found[0]);
+        let remembered = || {
+            aws.forget_unused(Duration::from_hours(1));
+            session.recent.lock().len()
+        };
+        assert_eq!(remembered(), 1);
+        for (at, _) in session.recent.lock().values_mut() {
+            *at -= Duration::from_secs(10);
+        }
+        assert_eq!(remembered(), 0);
+    }
+
     #[tokio::test]
     async fn a_closed_gate_stops_writes_unsent_and_lets_reads_through() {
         let simulator = Simulator::start().await.unwrap();

@@ -49,18 +49,16 @@ impl Reader {
         sieve: Sieve,
     ) -> Result<Vec<Observed>, Error> {
         let (reply, answer) = oneshot::channel();
-        let idle = {
-            let mut state = self.0.lock();
-            state.waiting.push_back(Waiter {
-                key: key.to_owned(),
-                since: Instant::now(),
-                sieve,
-                found: Vec::new(),
-                reply,
-            });
-            !std::mem::replace(&mut state.draining, true)
-        };
-        if idle {
+        self.0.lock().waiting.push_back(Waiter {
+            key: key.to_owned(),
+            since: Instant::now(),
+            sieve,
+            found: Vec::new(),
+            reply,
+        });
+        // Reads that the caller has joined with this one get in first, however slow the machine is.
+        tokio::task::yield_now().await;
+        if !std::mem::replace(&mut self.0.lock().draining, true) {
             tokio::spawn(self.drain(aws.clone(), kind));
         }
         let abandoned = |_| Err(Error::unclear("Reading from AWS", "the call was abandoned"));
