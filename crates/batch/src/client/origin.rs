@@ -1,7 +1,9 @@
 //! Tells AWS's replies from a proxy's, or another server's.
 
+use std::collections::BTreeMap;
+
 use aws_sdk_batch::config::http::HttpResponse;
-use serde_json::{Map, Value};
+use serde_json::value::RawValue;
 
 use super::metrics::is_read;
 
@@ -18,25 +20,33 @@ const LISTS: [&str; 9] = [
     "serviceEnvironments",
 ];
 
-/// A proxy may drop headers, so the body counts too: an error of AWS's has a type, and an answer has
-/// one of its lists or an ARN.
+/// A proxy may drop headers, and a gateway hosted on AWS gives any reply a request ID. So the body
+/// counts too: an error of AWS's has a type, and an answer has one of its lists or an ARN.
 pub(super) fn is_from_aws(operation: &str, reply: &HttpResponse) -> bool {
     let headers = reply.headers();
-    if headers.contains_key("x-amzn-requestid") || headers.contains_key("x-amzn-errortype") {
+    if headers.contains_key("x-amzn-errortype") {
         return true;
     }
+    let has_id = headers.contains_key("x-amzn-requestid");
     let body = reply.body().bytes().unwrap_or_default();
-    match serde_json::from_slice::<Map<String, Value>>(body) {
+    match serde_json::from_slice::<BTreeMap<String, &RawValue>>(body) {
         Ok(members) if reply.status().is_success() => {
-            let is_answer = |(key, value): (&String, &Value)| match value {
-                Value::Array(_) => LISTS.contains(&key.as_str()),
-                Value::String(text) => text.starts_with("arn:") && text.contains(":batch"),
-                _ => false,
+            let is_answer = |(key, value): (&String, &&RawValue)| match value.get() {
+                list if list.starts_with('[') => LISTS.contains(&key.as_str()),
+                text => text.starts_with("\"arn:") && text.contains(":batch"),
             };
-            members.iter().any(is_answer) || (members.is_empty() && !is_read(operation))
+            let says_nothing = members
+                .iter()
+                .all(|(key, value)| key == "nextToken" || value.get() == "null");
+            members.iter().any(is_answer)
+                || match (has_id, is_read(operation)) {
+                    (true, false) => true,
+                    (false, true) => false,
+                    _ => says_nothing,
+                }
         }
-        Ok(members) => members.contains_key("__type"),
-        Err(_) => String::from_utf8_lossy(body).contains("<ErrorResponse"),
+        Ok(members) => has_id || members.contains_key("__type"),
+        Err(_) => has_id || String::from_utf8_lossy(body).contains("<ErrorResponse"),
     }
 }
 
@@ -71,8 +81,28 @@ mod tests {
         ] {
             let mut reply = HttpResponse::new(status.try_into().unwrap(), body.into());
             assert_eq!(is_from_aws(operation, &reply), expected, "{status} {body}");
-            reply.headers_mut().insert("x-amzn-requestid", "1");
+            reply.headers_mut().insert("x-amzn-errortype", "Any");
             assert!(is_from_aws(operation, &reply));
+        }
+    }
+
+    #[test]
+    fn a_request_id_vouches_for_all_but_a_read_s_answer_about_something_else() {
+        let (read, write) = ("DescribeJobs", "TerminateJob");
+        for (operation, status, body, expected) in [
+            (read, 200, r#"{"ok": true}"#, false),
+            (read, 200, r#"{"items": []}"#, false),
+            (read, 200, r#"{"jobs": [], "newer": 1}"#, true),
+            (read, 200, r#"{"jobs": null, "nextToken": "a"}"#, true),
+            (read, 200, "{}", true),
+            (read, 200, r#"{"jobs": [{"jobId""#, true),
+            (read, 413, r#"{"message": "Request Too Long"}"#, true),
+            (write, 200, r#"{"newer": 1}"#, true),
+            (write, 204, "", true),
+        ] {
+            let mut reply = HttpResponse::new(status.try_into().unwrap(), body.into());
+            reply.headers_mut().insert("x-amzn-requestid", "1");
+            assert_eq!(is_from_aws(operation, &reply), expected, "{status} {body}");
         }
     }
 }
