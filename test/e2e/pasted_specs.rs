@@ -1,10 +1,10 @@
 //! Specs as people bring them: in AWS's spelling, in any case, and of any size.
 
-use batch_sim::{fixtures, request_members};
+use batch_sim::{Options, Simulator, fixtures, request_members};
 use lab::Cli;
 use serde_json::{Value, json};
 
-use crate::specs::{KINDS, is_refused, schema};
+use crate::specs::{Generator, KINDS, create_call, is_refused, schema};
 use crate::world::*;
 
 #[test]
@@ -67,6 +67,31 @@ async fn aws_s_spelling_is_refused_with_ours_even_without_strict_validation() {
             assert!(refusal.message.contains(&advice), "{}", refusal.message);
             assert!(errors.contains(&advice), "{errors}");
         }
+    }
+}
+
+#[tokio::test]
+async fn every_field_of_a_pasted_description_is_taken_or_has_its_way_out() {
+    let options = Options {
+        check_combinations: false,
+        enforce_quotas: false,
+        ..Options::default()
+    };
+    let aws = Simulator::start_with(options).await.unwrap();
+    let cli = Cli::new(BINARY, &aws.url());
+    let mut generator = Generator::new(&aws, 1, 1.0);
+    // A job's description has little in common with the call that submits it.
+    for (kind, ..) in KINDS.iter().filter(|it| !it.0.ends_with("Job")) {
+        let (operation, body) = create_call(kind, &generator.spec(kind, "pasted"));
+        let described = aws.describe(&aws.create(operation, body)).unwrap();
+        let mut pasted = object(kind, "pasted", described);
+        pasted["apiVersion"] = format!("{GROUP}/v1alpha1").into();
+        let errors = cli
+            .run_with_stdin(&["plan", "-f-"], pasted.to_string())
+            .await
+            .failed();
+        assert!(errors.contains("AWS reports this field"), "{errors}");
+        assert!(!errors.contains("no such field"), "{errors}");
     }
 }
 

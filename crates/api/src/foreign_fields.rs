@@ -17,6 +17,28 @@ const INITIALISMS: [(&str, &str); 6] = [
     ("s3Files", "s3files"),
 ];
 
+/// What AWS adds when it describes a resource, besides the ARN that is named for the kind.
+const REPORTED: [&str; 13] = [
+    "arn",
+    "availableQuantity",
+    "batchImageStatus",
+    "containerOrchestrationType",
+    "createdAt",
+    "ecsClusterArn",
+    "inUseQuantity",
+    "interfaceConfigurations",
+    "jobQueueArn",
+    "revision",
+    "status",
+    "statusReason",
+    "uuid",
+];
+
+/// Whether only AWS's descriptions have this field. Nothing is lost with it, so no CRD declares it.
+pub(crate) fn is_reported(kind: Kind, field: &str) -> bool {
+    REPORTED.contains(&field) || field.eq_ignore_ascii_case(&format!("{kind}Arn"))
+}
+
 pub(crate) struct ForeignField {
     pub name: String,
     pub problem: String,

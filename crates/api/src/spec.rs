@@ -122,6 +122,9 @@ impl Check {
         if let Some(foreign) = foreign.find(|it| it.name == field) {
             return foreign.problem;
         }
+        if foreign_fields::is_reported(kind, field) {
+            return "AWS reports this field, and a spec cannot set it; remove it".to_owned();
+        }
         // CloudFormation and Terraform have the same words, in capitals or with underscores.
         let plain = |name: &str| name.to_lowercase().replace(['_', '-'], "");
         let known = schema["properties"]
@@ -163,6 +166,7 @@ mod tests {
             },
             "eksProperties": {"podProperties": {"securityContext": {}}},
             "jobDefinitionName": "d",
+            "revision": 3,
             "tags": {"jobRoleArn": "e", "n": 1},
             "unheardOf": 1,
         });
@@ -175,6 +179,7 @@ mod tests {
             "vcpus: invalid type: string \"1\", expected i32",
             "securityContext: ack-batch cannot send this field to AWS; remove it, or register the definition with another tool",
             "jobDefinitionName: this is AWS's spelling; write name",
+            "revision: AWS reports this field, and a spec cannot set it; remove it",
             "tags.n: invalid type: integer `1`, expected a string",
             "unheardOf: this version of ack-batch knows no such field in a JobDefinition",
         ];
