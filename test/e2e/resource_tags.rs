@@ -37,12 +37,14 @@ async fn older_placeholders_are_filled_in_and_a_refused_tag_is_the_setting_s_fau
     );
 }
 
-/// The chart checks placeholders against a list of its own.
+/// The chart checks placeholders and lengths by rules of its own.
 #[tokio::test]
-async fn the_chart_passes_on_every_placeholder_that_the_controller_knows() {
+async fn the_chart_passes_on_the_longest_tag_with_every_placeholder() {
     let refusal = "at=%NOW%".parse::<ResourceTags>().unwrap_err();
     let (_, known) = refusal.split_once("use one of ").unwrap();
-    let tag = format!("all={}", known.replace(", ", "-"));
+    let longest = format!("{}={}", "é".repeat(128), "é".repeat(256));
+    let tag = longest + &known.replace(", ", "");
+    tag.parse::<ResourceTags>().unwrap();
     let objects = render_chart(&Release::default(), &json!({"resourceTags": [tag]})).await;
     assert!(json!(objects).to_string().contains(&tag));
 }

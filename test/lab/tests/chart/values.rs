@@ -69,6 +69,20 @@ async fn bad_values_are_refused_with_the_way_out() {
             "Separate names with commas",
         ),
         (json!({"resourceTags": ["team"]}), "key=value"),
+        (json!({"resourceTags": ["AWS:team=a"]}), "reserved"),
+        (
+            json!({"resourceTags": ["batch.services.k8s.aws/owner=a"]}),
+            "reserved",
+        ),
+        (json!({"resourceTags": ["%UTCNOW%=a"]}), "Only a value"),
+        (
+            json!({"resourceTags": ["k".repeat(129) + "=a"]}),
+            "128 characters in a key",
+        ),
+        (
+            json!({"resourceTags": [format!("a={}", "v".repeat(257))]}),
+            "256 in a value",
+        ),
         (
             json!({"resourceTags": ["a=%UTCNOW%-%NOW%"]}),
             "unknown placeholder %NOW%",
