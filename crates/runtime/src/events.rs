@@ -126,3 +126,20 @@ impl Events {
         self.tasks.wait().await;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn an_object_is_forgotten_once_its_pause_is_over() {
+        // Nothing is sent.
+        let config = kube::Config::new("http://127.0.0.1:0".parse().unwrap());
+        let events = Events::new(config.try_into().unwrap(), "test");
+        assert!(events.is_due("gone") && events.is_due("recent"));
+        *events.repeated.lock().get_mut("gone").unwrap() -= REPEAT_AFTER;
+        events.forget_old();
+        assert_eq!(events.repeated.lock().len(), 1);
+        assert!(!events.is_due("recent"));
+    }
+}
