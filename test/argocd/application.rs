@@ -16,6 +16,8 @@ use crate::account::Estate;
 use crate::world::{assert_no_kube_writes, brisk, items, metric};
 
 const REFRESH: &str = "argocd.argoproj.io/refresh";
+/// Each wave takes Argo CD some seconds, and the tests share one.
+pub const ARGOCD_PATIENCE: Duration = Duration::from_mins(4);
 
 /// The Argo CD of the shared cluster.
 pub async fn shared_argo() -> &'static ArgoCd {
@@ -152,8 +154,7 @@ impl<'a> App<'a> {
         let head = self.source.repo.head().await;
         let mut shown = Value::Null;
         let what = format!("{} to be Synced and {health}", self.ns);
-        // Each wave takes Argo CD some seconds, and the tests share one.
-        eventually_within(Duration::from_mins(4), &what, async || {
+        eventually_within(ARGOCD_PATIENCE, &what, async || {
             let app = self.argocd.get("Application", self.ns.name()).await?;
             let status = &app["status"];
             let summary = json!([

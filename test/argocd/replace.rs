@@ -3,9 +3,10 @@
 use std::fs;
 
 use batch_sim::fixtures;
-use serde_json::{Value, json};
+use lab::eventually_within;
+use serde_json::json;
 
-use crate::application::{App, Source};
+use crate::application::{ARGOCD_PATIENCE, App, Source};
 use crate::world::{ADOPTION_POLICY, Waits};
 
 const REPLACE: [&str; 1] = ["Replace=true"];
@@ -40,10 +41,11 @@ async fn replacing_an_exported_estate_writes_nothing() {
     app.reaches("Healthy").await;
     // Self-heal replaces one object alone, and must not narrow the sync that follows.
     app.ns.annotate("JobDefinition", "align", WAVE, "9").await;
-    let healed = |align: &Value| align["metadata"]["annotations"][WAVE] != "9";
-    app.ns
-        .wait_for("JobDefinition", "align", "self-heal", healed)
-        .await;
+    eventually_within(ARGOCD_PATIENCE, "self-heal", async || {
+        let align = app.ns.get("JobDefinition", "align").await?;
+        (align["metadata"]["annotations"][WAVE] != "9").then_some(())
+    })
+    .await;
     replaces_in_silence(&source, &app, "main").await;
 
     source.export("", &["--manage"]).await;

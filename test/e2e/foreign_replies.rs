@@ -68,8 +68,14 @@ async fn a_reply_that_is_not_aws_s_is_an_outage() {
     );
     ns.create(object("Job", "unclear", objects[0].2.clone()))
         .await;
-    ns.because("Job", "unclear", "Ready", "Submitting").await;
     ns.synced("Job", "unclear").await;
+    let mut calls: Vec<_> = aws.requests().into_iter().map(|it| it.operation).collect();
+    calls.retain(|it| it == "SubmitJob" || it == "ListJobs");
+    calls.dedup();
+    assert!(
+        calls.ends_with(&["SubmitJob", "ListJobs", "SubmitJob"].map(String::from)),
+        "{calls:?}"
+    );
     assert_eq!(aws.jobs().len(), 9);
 }
 
