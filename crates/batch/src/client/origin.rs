@@ -24,10 +24,11 @@ const LISTS: [&str; 9] = [
 /// counts too: an error of AWS's has a type, and an answer has one of its lists or an ARN.
 pub(super) fn is_from_aws(operation: &str, reply: &HttpResponse) -> bool {
     let headers = reply.headers();
-    if headers.contains_key("x-amzn-errortype") {
+    let has_id = headers.contains_key("x-amzn-requestid");
+    let answers_a_read = is_read(operation) && reply.status().is_success();
+    if headers.contains_key("x-amzn-errortype") || (has_id && !answers_a_read) {
         return true;
     }
-    let has_id = headers.contains_key("x-amzn-requestid");
     let body = reply.body().bytes().unwrap_or_default();
     match serde_json::from_slice::<BTreeMap<String, &RawValue>>(body) {
         Ok(members) if reply.status().is_success() => {
@@ -39,13 +40,10 @@ pub(super) fn is_from_aws(operation: &str, reply: &HttpResponse) -> bool {
                 .iter()
                 .all(|(key, value)| key == "nextToken" || value.get() == "null");
             members.iter().any(is_answer)
-                || match (has_id, is_read(operation)) {
-                    (true, false) => true,
-                    (false, true) => false,
-                    _ => says_nothing,
-                }
+                || (has_id && says_nothing)
+                || (members.is_empty() && !answers_a_read)
         }
-        Ok(members) => has_id || members.contains_key("__type"),
+        Ok(members) => members.contains_key("__type"),
         Err(_) => has_id || String::from_utf8_lossy(body).contains("<ErrorResponse"),
     }
 }
@@ -73,6 +71,7 @@ mod tests {
             (read, 200, r#"{"errors": ["blocked"], "warn": "x"}"#, false),
             (write, 200, "OK", false),
             (write, 200, r#"{"status": "ok"}"#, false),
+            (write, 200, r#"{"error": null}"#, false),
             (write, 200, "{}", true),
             (write, 200, r#"{"jobArn": "arn:aws:batch"}"#, true),
             (read, 200, r#"{"jobs": []}"#, true),
