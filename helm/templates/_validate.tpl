@@ -39,6 +39,7 @@
   {{- end }}
 {{- end }}
 
+{{- $placeholder := "%[A-Za-z][A-Za-z0-9_]*%" }}
 {{- range $values.resourceTags }}
   {{- if not (regexMatch "^[^=,]+=[^,]*$" .) }}
     {{- fail (printf "resourceTags holds %q. Write each tag as its own key=value item, without commas." .) }}
@@ -47,14 +48,15 @@
   {{- if regexMatch "^((?i:aws:).*|batch\\.services\\.k8s\\.aws/(owner|uid))$" $key }}
     {{- fail (printf "resourceTags has the key %q, which is reserved. Use another." $key) }}
   {{- end }}
-  {{- if regexMatch "%[A-Za-z][A-Za-z0-9_]*%" $key }}
+  {{- if regexMatch $placeholder $key }}
     {{- fail (printf "resourceTags has a placeholder in the key %q. Only a value can have one." $key) }}
   {{- end }}
   {{- $known := "%(CONTROLLER_(SERVICE|VERSION)|(K8S|KUBERNETES)_(NAMESPACE|RESOURCE_NAME)|K8S_RESOURCE_KIND|MANAGED_BY|KRO_VERSION|UTCNOW)%" }}
-  {{- with regexFind "%[A-Za-z][A-Za-z0-9_]*%" (regexReplaceAll $known . "") }}
+  {{- $literal := regexReplaceAll $known . "" }}
+  {{- with regexFind $placeholder $literal }}
     {{- fail (printf "resourceTags has the unknown placeholder %s. The known ones are in docs/flags.md." .) }}
   {{- end }}
-  {{- if not (regexMatch "^\\s*[^=\\s][^=]{0,127}\\s*=\\s*(?s:.{0,256})\\s*$" (regexReplaceAll $known . "")) }}
+  {{- if not (regexMatch "^\\s*[^=\\s][^=]{0,127}\\s*=\\s*(?s:.{0,256})\\s*$" $literal) }}
     {{- fail (printf "resourceTags has the tag %q. AWS takes 1 to 128 characters in a key, and 256 in a value." $key) }}
   {{- end }}
 {{- end }}
