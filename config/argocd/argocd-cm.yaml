@@ -8,8 +8,9 @@ data:
   resource.customizations.health.services.k8s.aws_AdoptedResource: &health |
     local status = obj.status or {}
 
-    -- Conditions about an earlier spec say nothing of this one. An AdoptedResource records no generation.
-    local stale = obj.kind ~= "AdoptedResource" and status.observedGeneration ~= obj.metadata.generation
+    -- Conditions about an earlier spec say nothing of this one. An AdoptedResource may record no generation.
+    local dated = obj.kind ~= "AdoptedResource" or status.observedGeneration ~= nil
+    local stale = dated and status.observedGeneration ~= obj.metadata.generation
     local health = {status = "Progressing", message = "Waiting for ack-batch to look at this object."}
     if stale then
       return health

@@ -141,6 +141,8 @@ spec:
             - kinds
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: What the last scan found.
             properties:
               adopted:
@@ -211,6 +213,7 @@ spec:
                 format: int64
                 type: integer
               observedGeneration:
+                default: -1
                 description: The generation of the set that this status is about.
                 format: int64
                 type: integer

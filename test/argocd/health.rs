@@ -74,6 +74,11 @@ async fn health_follows_the_conditions_of_the_current_generation() {
             "Synced!",
         ),
         (
+            object("AdoptedResource", Some(1), &failed),
+            "Progressing",
+            "Waiting",
+        ),
+        (
             object("AdoptedResource", None, &failed),
             "Degraded",
             "Failed!",

@@ -76,7 +76,12 @@ pub struct OwnerReference {
 
 /// How the request went.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct AdoptedResourceStatus {
+    /// Only with the chart's `crds.waitForAdoptedResources`, which adds it to the schema.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub observed_generation: Option<i64>,
     /// The result, or what stands in its way.
     pub conditions: Vec<Condition>,
 }

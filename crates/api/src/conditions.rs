@@ -15,6 +15,7 @@ pub const ADVISORY: &str = "ACK.Advisory";
 pub const ADOPTED: &str = "ACK.Adopted";
 pub const COMPLETE: &str = "Complete";
 pub const FAILED: &str = "Failed";
+pub const STALLED: &str = "Stalled";
 
 const LONGEST_MESSAGE: usize = 4096;
 
@@ -55,6 +56,17 @@ impl Condition {
     pub fn is_because(&self, reason: Reason) -> bool {
         self.reason == reason.word()
     }
+}
+
+/// Says a Terminal condition again as `Stalled`, which is how kstatus tells a failure. It goes
+/// last, so that the others keep their places.
+pub fn with_stalled(mut conditions: Vec<Condition>) -> Vec<Condition> {
+    let terminal = conditions.iter().find(|it| it.r#type == TERMINAL);
+    conditions.extend(terminal.cloned().map(|terminal| Condition {
+        r#type: STALLED.to_owned(),
+        ..terminal
+    }));
+    conditions
 }
 
 /// Dates each condition: `now` if its status is new, and otherwise as before.

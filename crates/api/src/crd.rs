@@ -8,7 +8,7 @@ use crate::adopted_resource::{AdoptedResourceSpec, AdoptedResourceStatus};
 use crate::adoption_set::{self, AdoptionSetSpec, AdoptionSetStatus};
 use crate::iam_role_selector::IamRoleSelectorSpec;
 use crate::selection::JOB_STATUSES;
-use crate::status::Status;
+use crate::status::{Status, UNOBSERVED};
 use crate::{GROUP, InvalidSpec, Kind, SHARED_GROUP, VERSION, foreign_fields};
 
 /// All that Kubernetes needs to know of a Batch kind.
@@ -196,6 +196,14 @@ fn tidy(schema: &mut Value) {
     }
 }
 
+/// Makes an object count as in progress until a reconcile has ended. The field has a default of its
+/// own, because the record of a write can be stored before that.
+fn in_progress(mut status: Value) -> Value {
+    status["default"] = json!({"observedGeneration": UNOBSERVED});
+    status["properties"]["observedGeneration"]["default"] = UNOBSERVED.into();
+    status
+}
+
 /// The CRD of a Batch kind.
 pub fn for_kind(kind: Kind) -> Value {
     let definition = kind.definition();
@@ -215,7 +223,7 @@ pub fn for_kind(kind: Kind) -> Value {
             status["properties"][name] = field;
         }
     }
-    let mut root = object(definition.description, &spec, &status);
+    let mut root = object(definition.description, &spec, &in_progress(status));
     root["x-kubernetes-validations"] = rules.collect();
 
     let synced = r#".status.conditions[?(@.type=="ACK.ResourceSynced")].status"#;
@@ -253,7 +261,7 @@ fn adoption_set() -> Value {
     let mut root = object(
         "A standing request to make an object for each AWS Batch resource that matches.",
         &spec,
-        &schema::<AdoptionSetStatus>(),
+        &in_progress(schema::<AdoptionSetStatus>()),
     );
     root["required"] = json!(["spec"]);
     root["x-kubernetes-validations"] = json!([{

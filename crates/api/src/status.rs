@@ -2,11 +2,18 @@
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use crate::StringMap;
 use crate::conditions::Condition;
+
+/// The CRDs' default for `observedGeneration`. Without one, kstatus takes a new object for ready.
+pub const UNOBSERVED: i64 = -1;
+
+fn unless_unobserved<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
+    Ok(Option::deserialize(from)?.filter(|generation| *generation != UNOBSERVED))
+}
 
 /// What AWS reports, and what the controller has to remember.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -18,6 +25,7 @@ pub struct Status {
     pub ack_resource_metadata: Option<ResourceMetadata>,
     /// The generation of the object that this status is about.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "unless_unobserved")]
     pub observed_generation: Option<i64>,
     /// The object's health, and what to do about it.
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]

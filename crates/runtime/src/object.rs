@@ -11,6 +11,13 @@ use serde_json::value::RawValue;
 use crate::raw_object::{Parts, RawObject};
 use crate::summary::Summary;
 
+/// A status that holds nothing but a CRD's default, as the API server spells it.
+const UNWRITTEN: [&str; 3] = [
+    "{}",
+    r#"{"observedGeneration":-1}"#,
+    r#"{"conditions":[],"observedGeneration":-1}"#,
+];
+
 /// An object's namespace and name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Key(Arc<str>);
@@ -95,8 +102,9 @@ impl Object {
         stated.collect()
     }
 
+    /// Whether anybody has written a status.
     pub fn has_status(&self) -> bool {
-        self.status.is_some()
+        !UNWRITTEN.contains(&self.raw_status())
     }
 
     /// The status, which is empty until it is first written.
@@ -126,7 +134,7 @@ impl Object {
             || self.labels != old.labels
             || self.finalizers != old.finalizers
             || self.controller != old.controller
-            || (self.raw_status() == "{}" && old.raw_status() != "{}")
+            || (!self.has_status() && old.has_status())
     }
 }
 

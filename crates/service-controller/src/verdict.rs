@@ -2,7 +2,7 @@
 
 use ack_batch_api::conditions::{
     ADVISORY, COMPLETE, Condition, FAILED, Note, READY, RECOVERABLE, REFERENCES_RESOLVED, Reason,
-    SYNCED, TERMINAL,
+    SYNCED, TERMINAL, with_stalled,
 };
 use ack_batch_aws::{Error, Failure};
 
@@ -129,7 +129,7 @@ pub(crate) fn conditions(
             note,
         )
     }));
-    all
+    with_stalled(all)
 }
 
 #[cfg(test)]
@@ -178,7 +178,12 @@ mod tests {
             (
                 synced(Reason::Synced),
                 Some(Reason::Failed),
-                "ACK.Terminal=True ACK.ResourceSynced=True Ready=False Failed=True",
+                "ACK.Terminal=True ACK.ResourceSynced=True Ready=False Failed=True Stalled=True",
+            ),
+            (
+                Health::Terminal.because(Reason::AWSRefused, ""),
+                None,
+                "ACK.Terminal=True ACK.ResourceSynced=False Ready=False Stalled=True",
             ),
             (
                 denied,

@@ -74,6 +74,8 @@ spec:
                 type: integer
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: What AWS reports, and what the controller has to remember.
             properties:
               ackResourceMetadata:
@@ -148,6 +150,7 @@ spec:
                 description: The resource's name in AWS.
                 type: string
               observedGeneration:
+                default: -1
                 description: The generation of the object that this status is about.
                 format: int64
                 type: integer

@@ -2,7 +2,9 @@
 
 use ack_batch_api::Kind;
 use ack_batch_api::adoption_set::{AdoptionSetStatus, Cause};
-use ack_batch_api::conditions::{Condition, Note, READY, RECOVERABLE, Reason, TERMINAL, shorten};
+use ack_batch_api::conditions::{
+    Condition, Note, READY, RECOVERABLE, Reason, TERMINAL, shorten, with_stalled,
+};
 
 use super::rules::Rules;
 
@@ -98,5 +100,5 @@ fn not_ready(severity: &str, problem: &Note) -> Vec<Condition> {
 
 /// The conditions of a set that only an edit can help.
 pub(super) fn refused(problem: &Note) -> Vec<Condition> {
-    not_ready(TERMINAL, problem)
+    with_stalled(not_ready(TERMINAL, problem))
 }
