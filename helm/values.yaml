@@ -1,5 +1,8 @@
 # Names follow the charts of AWS Controllers for Kubernetes (ACK). The reference is docs/values.md.
 
+# For the `condition` of a parent chart's dependency.
+enabled: true
+
 image:
   # No public image exists. Build one with `make image`, push it, and name it here.
   repository: ack-batch
@@ -18,6 +21,8 @@ clusterName: default
 aws:
   # Empty means AWS_REGION, which EKS sets in a pod that has an IAM role.
   region: ""
+  # The account of the namespaces that name none. If set, the credentials must be for it.
+  account_id: ""
   endpoint_url: ""
   identity_endpoint_url: ""
   allow_unsafe_aws_endpoint_urls: false
@@ -52,6 +57,9 @@ crds:
   install: true
   # AdoptedResource and IAMRoleSelector, which other ACK charts carry too.
   installShared: true
+  # Gives AdoptedResources a default status, so that Helm and Flux wait for them. Leave it off if
+  # another ACK controller serves AdoptedResources: they would wait for ever for its requests.
+  waitForAdoptedResources: false
 
 # cluster or namespace.
 installScope: cluster
@@ -144,6 +152,12 @@ resources:
 podDisruptionBudget:
   enabled: true
   maxUnavailable: 1
+
+rbac:
+  # With installScope namespace, false makes Roles alone. Set aws.account_id too.
+  clusterRoles: true
+  # Adds the reader's and the writer's rules to Kubernetes's view and edit.
+  aggregate: false
 
 role:
   labels: {}

@@ -22,7 +22,7 @@ groups:
 
       # A failed job is terminal too, and is its owner's concern rather than the operator's.
       - alert: AckBatchObjectsTerminal
-        expr: max by (job, namespace, kind) (ack_batch_objects{job="ack-batch-metrics", condition="ACK.Terminal", status="True", kind!="Job"}) > 0
+        expr: max by (job, namespace, kind) (ack_batch_objects{job="ack-batch-metrics", condition="ACK.Terminal", status="True", kind!~"Job|ServiceJob"}) > 0
         for: 15m
         labels:
           severity: warning

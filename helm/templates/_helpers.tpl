@@ -11,8 +11,9 @@ ServiceEnvironment: serviceenvironments
 ServiceJob: servicejobs
 {{- end }}
 
+{{/* A subchart's name is its alias, which may have capitals. */}}
 {{- define "ack-batch.name" -}}
-{{ .Values.nameOverride | default .Chart.Name | trunc 63 | trimSuffix "-" }}
+{{ .Values.nameOverride | default (lower .Chart.Name) | trunc 63 | trimSuffix "-" }}
 {{- end }}
 
 {{/* Short enough for "-metrics" to fit in a Service's name. A hash keeps long names apart. */}}
@@ -47,6 +48,16 @@ ServiceJob: servicejobs
 {{- end }}
 {{- end }}
 
+{{/* Empty unless there are to be no ClusterRoles. An upgrade with --reuse-values may lack rbac. */}}
+{{- define "ack-batch.rolesOnly" -}}
+{{- if not (dig "clusterRoles" true (.Values.rbac | default dict)) }}true{{ end }}
+{{- end }}
+
+{{/* Helm reads twelve digits without quotes as a number. */}}
+{{- define "ack-batch.accountID" -}}
+{{- with .Values.aws.account_id }}{{ kindIs "string" . | ternary . (int64 .) }}{{ end }}
+{{- end }}
+
 {{- define "ack-batch.selectorLabels" -}}
 app.kubernetes.io/name: {{ include "ack-batch.name" . | quote }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
@@ -65,7 +76,7 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" | 
 {{- end }}
 
 {{/*
-A Role in .namespace, or a ClusterRole if that is empty, with .name and .rules.
+A Role in .namespace, or a ClusterRole if that is empty, with .name, .rules and any further .labels.
 With .bind it is granted to the controller.
 */}}
 {{- define "ack-batch.role" }}
@@ -79,7 +90,7 @@ metadata:
   namespace: {{ quote . }}
   {{- end }}
   labels:
-    {{- include "ack-batch.labelsWith" (list .root .root.Values.role.labels) | nindent 4 }}
+    {{- include "ack-batch.labelsWith" (list .root (merge dict (.labels | default dict) (.root.Values.role.labels | default dict))) | nindent 4 }}
 rules:
   {{- .rules | nindent 2 }}
 {{- if .bind }}

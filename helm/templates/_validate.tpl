@@ -2,6 +2,26 @@
 {{- define "ack-batch.validate" }}
 {{- $values := .Values }}
 
+{{- if eq (toString $values.enabled) "false" }}
+  {{- fail "enabled=false leaves the chart out only where it is a dependency with `condition: ack-batch.enabled`. Add that to the parent's Chart.yaml." }}
+{{- end }}
+
+{{- if include "ack-batch.rolesOnly" . }}
+  {{- if ne $values.installScope "namespace" }}
+    {{- fail "Watching every namespace takes a ClusterRole. Set installScope=namespace, or rbac.clusterRoles=true." }}
+  {{- end }}
+  {{- if $values.rbac.aggregate }}
+    {{- fail "Only ClusterRoles can be aggregated. Set rbac.aggregate=false, or rbac.clusterRoles=true." }}
+  {{- end }}
+  {{- if $values.crossplane.enabled }}
+    {{- fail "Crossplane's Jobs are cluster-scoped. Set crossplane.enabled=false, or rbac.clusterRoles=true." }}
+  {{- end }}
+{{- end }}
+
+{{- if not (regexMatch "^([0-9]{12})?$" (include "ack-batch.accountID" .)) }}
+  {{- fail "aws.account_id is not the twelve digits of an AWS account. Put it in quotes, or use --set-string." }}
+{{- end }}
+
 {{- if not $values.leaderElection.enabled }}
   {{- if gt (int $values.deployment.replicas) 1 }}
     {{- fail "More than one replica needs leader election, or each would submit the same jobs. Set leaderElection.enabled=true, or deployment.replicas=1." }}
@@ -66,6 +86,10 @@
   {{- if not (has . $kinds) }}
     {{- fail (printf "reconcile.resources holds %q. Choose from %s, or leave it empty for all." . (join ", " $kinds)) }}
   {{- end }}
+{{- end }}
+
+{{- if and $values.crds.waitForAdoptedResources (not $values.crds.installShared) }}
+  {{- fail "crds.waitForAdoptedResources changes a shared CRD, which this release does not install. Set it on the release that has crds.installShared=true." }}
 {{- end }}
 
 {{- if $values.crossplane.enabled }}

@@ -38,6 +38,13 @@
   verbs: [get, list, watch]
 {{- end }}
 
+{{/* In a Role, this allows reading just the Namespace that the Role is in. */}}
+{{- define "ack-batch.rules.namespace" -}}
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get]
+{{- end }}
+
 {{- define "ack-batch.rules.accounts" -}}
 - apiGroups: [""]
   resources: [configmaps]
@@ -57,9 +64,16 @@
 {{- end }}
 
 {{- /* In cluster scope the list holds one empty name, which makes a ClusterRole. */}}
-{{- $grants := list (list "tenants" "") (list "accounts" .Release.Namespace) }}
+{{- $rolesOnly := include "ack-batch.rolesOnly" . }}
+{{- $grants := list (list "accounts" .Release.Namespace) }}
+{{- if not $rolesOnly }}
+{{- $grants = prepend $grants (list "tenants" "") }}
+{{- end }}
 {{- range include "ack-batch.watchNamespaces" . | splitList "," }}
 {{- $grants = append $grants (list "objects" .) }}
+{{- if $rolesOnly }}
+{{- $grants = append $grants (list "namespace" .) }}
+{{- end }}
 {{- end }}
 {{- if .Values.leaderElection.enabled }}
 {{- $grants = append $grants (list "lease" (.Values.leaderElection.namespace | default .Release.Namespace)) }}

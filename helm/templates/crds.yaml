@@ -25,6 +25,15 @@ Deleting a CRD deletes all its objects, so Helm and Argo CD are both told to kee
 {{- $existing := lookup $crd.apiVersion $crd.kind "" $crd.metadata.name }}
 {{- $owner := dig "metadata" "annotations" dict $existing }}
 {{- $ours := and (eq (get $owner "meta.helm.sh/release-name") $.Release.Name) (eq (get $owner "meta.helm.sh/release-namespace") $.Release.Namespace) }}
+{{- $waits := and $.Values.crds.waitForAdoptedResources (eq $crd.spec.names.kind "AdoptedResource") }}
+{{- if and $waits $existing (not $ours) }}
+{{- fail "crds.waitForAdoptedResources changes the CRD of AdoptedResources, which is another chart's. Turn it off." }}
+{{- end }}
+{{- if $waits }}
+{{- $status := (first $crd.spec.versions).schema.openAPIV3Schema.properties.status }}
+{{- $_ := set $status "default" (dict "conditions" list "observedGeneration" -1) }}
+{{- $_ := set $status.properties "observedGeneration" (dict "type" "integer" "format" "int64" "description" "The generation of the request that this status is about.") }}
+{{- end }}
 {{- if or (not $existing) $ours }}
 {{- include "ack-batch.keptCRD" $crd }}
 {{- end }}

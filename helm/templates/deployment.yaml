@@ -5,6 +5,10 @@
 {{- /* An upgrade with --reuse-values has no defaults for these two. */}}
 {{- $caBundle := .Values.aws.caBundle | default dict }}
 {{- $proxy := .Values.proxy | default dict }}
+{{- $extraNames := list }}
+{{- range $deployment.extraEnvVars }}
+{{- $extraNames = append $extraNames .name }}
+{{- end }}
 
 {{- /* Old and new pods may overlap only if both take the Lease, and the same one. */}}
 {{- $election := list "--enable-leader-election=false" }}
@@ -70,11 +74,17 @@ spec:
             {{- with .Values.aws.region }}
             - --aws-region={{ . }}
             {{- end }}
+            {{- with include "ack-batch.accountID" . }}
+            - --aws-account-id={{ . }}
+            {{- end }}
             - {{ printf "--aws-endpoint-url=%s" .Values.aws.endpoint_url | quote }}
             - {{ printf "--aws-identity-endpoint-url=%s" .Values.aws.identity_endpoint_url | quote }}
             - --allow-unsafe-aws-endpoint-urls={{ .Values.aws.allow_unsafe_aws_endpoint_urls }}
             - --aws-max-requests-per-second={{ int .Values.aws.max_requests_per_second }}
             - --watch-namespace={{ include "ack-batch.watchNamespaces" . }}
+            {{- if include "ack-batch.rolesOnly" . }}
+            - --roles-only=true
+            {{- end }}
             - {{ printf "--watch-selectors=%s" .Values.watchSelectors | quote }}
             - --deletion-policy={{ .Values.deletionPolicy }}
             - {{ printf "--resource-tags=%s" (join "," .Values.resourceTags) | quote }}
@@ -103,6 +113,11 @@ spec:
             {{- with .Values.aws.region }}
             - name: AWS_REGION
               value: {{ . }}
+            {{- end }}
+            {{- /* The SDK makes IRSA's call to STS by itself, and reads no flag. */}}
+            {{- if and .Values.aws.identity_endpoint_url (not (has "AWS_ENDPOINT_URL_STS" $extraNames)) }}
+            - name: AWS_ENDPOINT_URL_STS
+              value: {{ quote .Values.aws.identity_endpoint_url }}
             {{- end }}
             {{- if $credentials.secretName }}
             - name: AWS_SHARED_CREDENTIALS_FILE

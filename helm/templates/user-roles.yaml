@@ -1,4 +1,4 @@
-{{/* Roles for people and pipelines. The chart grants them to nobody. */}}
+{{/* Roles for people and pipelines. The chart grants them to nobody, unless they are aggregated. */}}
 
 {{- define "ack-batch.rules.user" -}}
 - apiGroups: [batch.services.k8s.aws]
@@ -10,10 +10,16 @@
 {{- end }}
 
 {{- $roles := dict "reader" "get, list, watch" "writer" "get, list, watch, create, update, patch, delete, deletecollection" }}
-{{- range $namespace := include "ack-batch.watchNamespaces" . | splitList "," }}
+{{- $aggregate := get (.Values.rbac | default dict) "aggregate" }}
+{{- $namespaces := include "ack-batch.watchNamespaces" . | splitList "," }}
+{{- range $namespace := $aggregate | empty | ternary $namespaces (append $namespaces "" | uniq) }}
 {{- range $role, $verbs := $roles }}
 {{- $name := printf "%s-%s" (include "ack-batch.qualifiedName" $) $role }}
 {{- $rules := include "ack-batch.rules.user" (dict "verbs" $verbs) }}
-{{- include "ack-batch.role" (dict "root" $ "name" $name "namespace" $namespace "rules" $rules) }}
+{{- $labels := dict }}
+{{- if and $aggregate (not $namespace) }}
+{{- $labels = dict (printf "rbac.authorization.k8s.io/aggregate-to-%s" (eq $role "reader" | ternary "view" "edit")) "true" }}
+{{- end }}
+{{- include "ack-batch.role" (dict "root" $ "name" $name "namespace" $namespace "rules" $rules "labels" $labels) }}
 {{- end }}
 {{- end }}

@@ -45,6 +45,19 @@ async fn a_bad_start_gives_one_message_that_says_what_to_do() {
             base().flag("--reconcile-resources", "Job,Bucket"),
             "use one of ComputeEnvironment",
         ),
+        (base().flag("--aws-account-id", "1234"), "twelve digits"),
+        (
+            base().flag("--aws-account-id", "999999999999"),
+            "but --aws-account-id is 999999999999",
+        ),
+        (
+            base().flag("--roles-only", "true").watch(&[""]),
+            "name them in --watch-namespace",
+        ),
+        (
+            (base().flag("--roles-only", "true")).flag("--enable-crossplane-api", "true"),
+            "needs a ClusterRole",
+        ),
         (base().flag("--resource-tags", "team"), "is not key=value"),
         (
             base().flag("--resource-tags", "at=%NOW%"),
@@ -239,7 +252,8 @@ async fn selectors_and_kinds_split_an_estate() {
         .start()
         .await;
     ns.synced("Job", "of-a").await;
-    assert_eq!(ns.get("Job", "of-b").await.unwrap()["status"], Value::Null);
+    let unwritten = json!({"observedGeneration": -1});
+    assert_eq!(ns.get("Job", "of-b").await.unwrap()["status"], unwritten);
     assert_eq!(world.writes(), ["RegisterJobDefinition", "SubmitJob"]);
 }
 

@@ -26,6 +26,7 @@ async fn watching() -> (Namespace, Arc<Cluster>) {
         ..Scope::default()
     };
     let tenancy = TenancyOptions {
+        account_is_stated: false,
         account: batch_sim::ACCOUNT.to_owned(),
         region: batch_sim::REGION.to_owned(),
         system_namespace: ns.name().to_owned(),

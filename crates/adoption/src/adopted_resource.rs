@@ -6,7 +6,7 @@ use std::time::Duration;
 use ack_batch_api::adopted_resource::{AdoptedResourceSpec, AdoptedResourceStatus};
 use ack_batch_api::annotations::READ_ONLY;
 use ack_batch_api::conditions::{
-    ADOPTED, ADVISORY, Condition, Note, READY, RECOVERABLE, Reason, TERMINAL,
+    ADOPTED, ADVISORY, Condition, Note, READY, RECOVERABLE, Reason, TERMINAL, with_stalled,
 };
 use ack_batch_api::{GROUP, Kind, StringMap, names};
 use ack_batch_runtime::{Key, Object, ObjectWriter, Place, ReconcileContext, Reconciler, Requeue};
@@ -57,8 +57,12 @@ impl Reconciler for AdoptedResources {
             },
         };
         let cluster = &self.0.cluster;
+        let status = AdoptedResourceStatus {
+            // Where the schema lacks it, it would be pruned, and written again by every reconcile.
+            observed_generation: before.observed_generation.and(Some(object.generation)),
+            conditions,
+        };
         let mut writer = ObjectWriter::new(cluster, &cluster.adopted_resources, object);
-        let status = AdoptedResourceStatus { conditions };
         writer
             .finish(context, &before, status, &[])
             .await
@@ -165,18 +169,14 @@ impl AdoptedResources {
                 "This controller does not watch the namespace {away}. Add it to --watch-namespace."
             )));
         }
-        let place = |namespace| {
-            cluster
-                .tenancy
-                .place(namespace, target.kind, labels, request.region.as_deref())
-        };
+        let (region, named) = (
+            request.region.as_deref(),
+            request.identity.account.as_deref(),
+        );
+        let tenancy = &cluster.tenancy;
+        let place = |namespace| tenancy.place_for(namespace, target.kind, labels, region, named);
         let (ours, theirs) = (place(home)?, place(away)?);
-        if let Some(account) = request
-            .identity
-            .account
-            .as_ref()
-            .filter(|account| **account != ours.account)
-        {
+        if let Some(account) = named.filter(|account| *account != ours.account) {
             return Err(ours.lacks(account, home));
         }
         if theirs.account != ours.account {
@@ -252,7 +252,7 @@ fn failed(problem: &Note) -> (Vec<Condition>, Requeue) {
         Condition::new(READY, false, problem),
     ];
     (
-        all,
+        with_stalled(all),
         if terminal {
             Requeue::Every(LONGEST_BACKOFF * 5)
         } else {

@@ -224,6 +224,14 @@ pub fn region(text: &str) -> Result<String, String> {
     }
 }
 
+pub fn account(text: &str) -> Result<String, String> {
+    if names::is_account(text) {
+        Ok(text.to_owned())
+    } else {
+        Err("use the twelve digits of an AWS account".to_owned())
+    }
+}
+
 /// The items of a comma-separated list.
 pub fn items(text: &str) -> impl Iterator<Item = &str> {
     text.split(',')

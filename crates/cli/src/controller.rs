@@ -8,7 +8,7 @@ use std::time::Duration;
 use ack_batch_api::Kind;
 use ack_batch_aws::Aws;
 use ack_batch_runtime::lease::{Elector, Term};
-use ack_batch_runtime::{Cluster, Scope, TenancyOptions, Workers, server};
+use ack_batch_runtime::{Cluster, TenancyOptions, Workers, server};
 use anyhow::Context;
 use prometheus_client::registry::Registry;
 use tokio::net::TcpListener;
@@ -80,6 +80,13 @@ impl Controller {
                 .connect(Arc::new(move || !electing || gate.is_running()))
                 .await?,
         );
+        let (account, region) = (aws.account_of(None), aws.default_region());
+        if let Some(stated) = &flags.aws_account_id.0 {
+            anyhow::ensure!(
+                stated == account,
+                "the AWS credentials are for account {account}, but --aws-account-id is {stated}: correct one of them"
+            );
+        }
         let client = kube::Client::try_default().await.map_err(|error| {
             anyhow::anyhow!(
                 "found no Kubernetes cluster: run in a pod, or set KUBECONFIG ({error})"
@@ -104,15 +111,11 @@ impl Controller {
                 term,
             )
         });
-        let scope = Scope {
-            namespaces: flags.watch_namespace.0.clone(),
-            selector: flags.watch_selectors.trim().to_owned(),
-            adopted_resources: flags.enable_adopted_resource_reconciler,
-            crossplane_namespace: flags.crossplane_home(&system_namespace)?,
-        };
+        let scope = flags.scope(&system_namespace)?;
         let tenancy = TenancyOptions {
-            account: aws.account_of(None).to_owned(),
-            region: aws.default_region().to_owned(),
+            account: account.to_owned(),
+            account_is_stated: flags.aws_account_id.0.is_some(),
+            region: region.to_owned(),
             system_namespace,
             use_role_map: flags.enable_carm,
             cross_namespace: flags.enable_cross_namespace,
@@ -130,7 +133,6 @@ impl Controller {
             server::serve_metrics(listener, cluster.clone(), registry);
         }
         cluster.loaded().await?;
-        let (account, region) = (aws.account_of(None), aws.default_region());
         tracing::info!(
             version = env!("CARGO_PKG_VERSION"),
             account,

@@ -2,6 +2,7 @@ use std::net::SocketAddr;
 
 use ack_batch_api::Kind;
 use ack_batch_api::annotations::DeletionPolicy;
+use ack_batch_runtime::Scope;
 use ack_batch_service_controller::ResourceTags;
 use clap::{ArgAction, Args, value_parser};
 
@@ -24,6 +25,10 @@ pub struct Flags {
     /// The namespaces to watch, with commas [default: all]
     #[arg(long, value_name = "NAMES", default_value = "", hide_default_value = true, value_parser = flag_values::namespaces)]
     pub watch_namespace: List<String>,
+
+    /// Work without a ClusterRole: read only the watched Namespaces, and no IAMRoleSelector
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, default_value_t = false, default_missing_value = "true")]
+    pub roles_only: bool,
 
     /// A label selector for the objects to watch [default: all]
     #[arg(
@@ -110,13 +115,37 @@ pub struct Flags {
     #[arg(long, value_name = "ADDRESS", default_value = "0.0.0.0:8081", value_parser = flag_values::address)]
     pub healthz_addr: Maybe<SocketAddr>,
 
+    /// The account of the namespaces that name none; the credentials must be for it
+    #[arg(long, value_name = "ID", default_value = "", hide_default_value = true, value_parser = flag_values::account, help_heading = "AWS")]
+    pub aws_account_id: Maybe<String>,
+
     #[command(flatten)]
     pub aws: AwsFlags,
 }
 
 impl Flags {
+    /// Which objects the controller sees.
+    pub fn scope(&self, system_namespace: &str) -> anyhow::Result<Scope> {
+        anyhow::ensure!(
+            !self.roles_only || !self.watch_namespace.0.is_empty(),
+            "--roles-only cannot watch every namespace: name them in --watch-namespace"
+        );
+        anyhow::ensure!(
+            !(self.roles_only && self.enable_crossplane_api),
+            "--enable-crossplane-api needs a ClusterRole, because Crossplane's Jobs are cluster-scoped: \
+             remove it, or --roles-only"
+        );
+        Ok(Scope {
+            namespaces: self.watch_namespace.0.clone(),
+            roles_only: self.roles_only,
+            selector: self.watch_selectors.trim().to_owned(),
+            adopted_resources: self.enable_adopted_resource_reconciler,
+            crossplane_namespace: self.crossplane_home(system_namespace)?,
+        })
+    }
+
     /// The namespace behind Crossplane's API, if that API is on.
-    pub fn crossplane_home(&self, system_namespace: &str) -> anyhow::Result<Option<String>> {
+    fn crossplane_home(&self, system_namespace: &str) -> anyhow::Result<Option<String>> {
         if !self.enable_crossplane_api {
             return Ok(None);
         }

@@ -33,6 +33,10 @@ pub fn region(text: &str) -> Result<Maybe<String>, String> {
     maybe(text, annotations::region)
 }
 
+pub fn account(text: &str) -> Result<Maybe<String>, String> {
+    maybe(text, annotations::account)
+}
+
 pub fn url(text: &str) -> Result<Maybe<url::Url>, String> {
     maybe(text, |text| match url::Url::parse(text) {
         Ok(url)

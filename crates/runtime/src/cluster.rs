@@ -4,21 +4,22 @@ use std::time::Duration;
 
 use ack_batch_api::{GROUP, Kind, SHARED_GROUP, StringMap, VERSION, adoption_set, crossplane};
 use kube::Client;
-use kube::api::{Api, ApiResource, ListParams};
+use kube::api::{ApiResource, ListParams};
 use kube::runtime::watcher::Config;
 
 use crate::cache::{Cache, Load};
 use crate::events::Events;
 use crate::locks::Locks;
-use crate::raw_object::RawObject;
 use crate::registry::{Registry, resource};
-use crate::{Dependents, Metrics, Tenancy, TenancyOptions, selector};
+use crate::{Dependents, Metrics, Tenancy, TenancyOptions, selector, watch};
 
 /// Which objects this controller sees.
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
     /// Empty for all.
     pub namespaces: Vec<String>,
+    /// There is no ClusterRole, so no other Namespace can be read, and no IAMRoleSelector.
+    pub roles_only: bool,
     /// A label selector; empty for all.
     pub selector: String,
     pub adopted_resources: bool,
@@ -88,7 +89,7 @@ impl Cluster {
         };
         let fronts = scope.crossplane_namespace.as_ref().map(|_| "");
         Arc::new(Self {
-            tenancy: Tenancy::watch(&registry, tenancy),
+            tenancy: Tenancy::watch(&registry, &scope, tenancy),
             objects: Kind::ALL.map(own).into(),
             adoption_sets: watch(GROUP, adoption_set::KIND, adoption_set::PLURAL, &namespaces),
             adopted_resources: watch(
@@ -164,10 +165,10 @@ impl Cluster {
 
     /// One request, which fails fast where the watches would retry for ever.
     async fn check_connection(&self) -> Result<(), StartError> {
-        let namespaces =
-            Api::<RawObject>::all_with(self.client.clone(), &self.tenancy.namespaces.resource);
+        let namespace = self.scope.watched().next().unwrap_or_default();
+        let sets = watch::api(&self.client, &self.adoption_sets, namespace);
         let params = ListParams::default().labels(&self.scope.selector).limit(1);
-        match tokio::time::timeout(Duration::from_secs(30), namespaces.list(&params)).await {
+        match tokio::time::timeout(Duration::from_secs(30), sets.list(&params)).await {
             Ok(Err(kube::Error::Api(status))) if status.code == 400 => {
                 Err(StartError::BadSelector(status.message))
             }

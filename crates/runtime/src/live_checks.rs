@@ -28,6 +28,14 @@ impl Cluster {
     /// Brings the caches up to date for a namespace's role, region and policies. A selector or an
     /// annotation may be applied together with the objects that it is for, and come by a slower watch.
     pub async fn confirm_tenancy(&self, namespace: &str) -> Result<(), Note> {
+        if self.scope.roles_only {
+            // Nothing reaches into a namespace that is not watched.
+            if self.scope.includes(namespace) {
+                let read = watch::refresh(&self.client, &self.tenancy.namespaces, namespace);
+                read.await.map_err(|error| error.note())?;
+            }
+            return Ok(());
+        }
         let own = ListParams::default().fields(&format!("metadata.name={namespace}"));
         futures::try_join!(
             self.confirm(&self.tenancy.namespaces, own),

@@ -51,6 +51,16 @@ impl Registry {
         cache.clone()
     }
 
+    /// A cache of just these objects of a cluster-scoped kind, which are polled.
+    pub fn poll(&self, resource: ApiResource, names: &[String]) -> Arc<Cache> {
+        let cache = self.watch(resource, &[], &Config::default());
+        for name in names {
+            let task = watch::poll(&self.client, &cache, name);
+            tokio::spawn(self.supervise(format!("the poll of {}", cache.group_kind), task));
+        }
+        cache
+    }
+
     pub fn caches(&self) -> Vec<Arc<Cache>> {
         self.caches.lock().values().cloned().collect()
     }

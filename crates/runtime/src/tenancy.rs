@@ -11,13 +11,15 @@ use kube::runtime::watcher::Config;
 
 use crate::cache::{Cache, Load};
 use crate::registry::{Registry, resource};
-use crate::{Key, Object};
+use crate::{Key, Object, Scope};
 
 const ROLE_MAP: &str = "ack-role-account-map";
 
 pub struct TenancyOptions {
     /// The account of the controller's own credentials.
     pub account: String,
+    /// Whether the operator has said that this is the account of the namespaces that name none.
+    pub account_is_stated: bool,
     pub region: String,
     /// The namespace that holds the map from accounts to roles.
     pub system_namespace: String,
@@ -45,6 +47,7 @@ pub struct Tenancy {
     options: TenancyOptions,
     pub(crate) namespaces: Arc<Cache>,
     pub(crate) selectors: Arc<Cache>,
+    sees_selectors: bool,
     role_map: Arc<Cache>,
 }
 
@@ -53,19 +56,20 @@ fn unavailable(message: String) -> Note {
 }
 
 impl Tenancy {
-    pub(crate) fn watch(registry: &Registry, options: TenancyOptions) -> Self {
-        let everywhere = |resource| registry.watch(resource, &[""], &Config::default());
+    pub(crate) fn watch(registry: &Registry, scope: &Scope, options: TenancyOptions) -> Self {
+        let namespaces = resource("", "v1", "Namespace", "namespaces");
+        let selectors = resource(SHARED_GROUP, VERSION, "IAMRoleSelector", "iamroleselectors");
+        let everywhere = (!scope.roles_only).then_some("");
         let home = options
             .use_role_map
             .then_some(options.system_namespace.as_str());
         Self {
-            namespaces: everywhere(resource("", "v1", "Namespace", "namespaces")),
-            selectors: everywhere(resource(
-                SHARED_GROUP,
-                VERSION,
-                "IAMRoleSelector",
-                "iamroleselectors",
-            )),
+            namespaces: match everywhere {
+                Some(all) => registry.watch(namespaces, &[all], &Config::default()),
+                None => registry.poll(namespaces, &scope.namespaces),
+            },
+            selectors: registry.watch(selectors, everywhere.as_slice(), &Config::default()),
+            sees_selectors: !scope.roles_only,
             role_map: registry.watch(
                 resource("", "v1", "ConfigMap", "configmaps"),
                 home.as_slice(),
@@ -122,7 +126,29 @@ impl Tenancy {
         labels: &StringMap,
         region: Option<&str>,
     ) -> Result<Place, Note> {
+        self.place_for(namespace, kind, labels, region, None)
+    }
+
+    /// The same, for an object that may name an account. The caller holds the place against that.
+    pub fn place_for(
+        &self,
+        namespace: &str,
+        kind: Kind,
+        labels: &StringMap,
+        region: Option<&str>,
+        named_account: Option<&str>,
+    ) -> Result<Place, Note> {
         let role = self.role(namespace, kind, labels)?;
+        // A selector that cannot be seen might lead elsewhere, so the account is never assumed.
+        let is_certain = self.sees_selectors || self.options.account_is_stated;
+        if role.is_none() && named_account.is_none() && !is_certain {
+            let own = &self.options.account;
+            return Err(unavailable(format!(
+                "With Roles alone the controller cannot see whether an IAMRoleSelector gives the namespace \
+                 {namespace} another account than its own, {own}. If that is the right one, set the chart's \
+                 aws.account_id (--aws-account-id) to it."
+            )));
+        }
         let account = role.as_deref().and_then(names::account_of_role);
         let region = match region {
             Some(region) => Some(region.to_owned()),
@@ -141,12 +167,7 @@ impl Tenancy {
         kind: Kind,
         labels: &StringMap,
     ) -> Result<Option<String>, Note> {
-        let account = self.annotation(namespace, keys::OWNER_ACCOUNT_ID, |id| {
-            let advice = || "use the twelve digits of an AWS account".to_owned();
-            names::is_account(id)
-                .then(|| id.to_owned())
-                .ok_or_else(advice)
-        })?;
+        let account = self.annotation(namespace, keys::OWNER_ACCOUNT_ID, annotations::account)?;
         let tenant = self.namespace(namespace)?;
         let (role, source) = match (self.selected_role(&tenant, kind, labels)?, &account) {
             (Some(selected), _) => selected,

@@ -9,12 +9,14 @@ use kube::runtime::watcher::{self, Event, watcher};
 use kube::{Api, Client};
 
 use crate::cache::{Cache, Load};
-use crate::object::Object;
 use crate::raw_object::RawObject;
+use crate::writer::in_time;
+use crate::{Key, Object, WriteError};
 
 pub(crate) const PAGE_SIZE: u32 = 200;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+const POLL: Duration = Duration::from_secs(5);
 
 /// Watches one namespace, or all if it is empty, for as long as the process runs.
 pub(crate) fn run(
@@ -24,12 +26,43 @@ pub(crate) fn run(
     config: watcher::Config,
 ) -> impl Future<Output = ()> + use<> {
     let api = api(client, cache, namespace);
-    let watch = Watch {
-        cache: cache.clone(),
-        namespace: namespace.to_owned(),
-    };
-    watch.report(Load::Pending);
-    watch.run(api, config.page_size(PAGE_SIZE))
+    Watch::pending(cache, namespace).run(api, config.page_size(PAGE_SIZE))
+}
+
+/// Follows one Namespace by polling. A Role in it can allow reading it, but not a watch.
+pub(crate) fn poll(
+    client: &Client,
+    cache: &Arc<Cache>,
+    name: &str,
+) -> impl Future<Output = ()> + use<> {
+    let (client, watch) = (client.clone(), Watch::pending(cache, name));
+    async move {
+        loop {
+            match refresh(&client, &watch.cache, &watch.namespace).await {
+                Ok(()) => drop(watch.report(Load::Done)),
+                Err(WriteError::Refused {
+                    code: 401 | 403,
+                    message,
+                }) => watch.forbidden(&message),
+                Err(error) => tracing::warn!(%error, "reading a Namespace failed, and is retried"),
+            }
+            tokio::time::sleep(POLL).await;
+        }
+    }
+}
+
+/// Reads a cluster-scoped object into a cache that no watch fills.
+pub(crate) async fn refresh(client: &Client, cache: &Cache, name: &str) -> Result<(), WriteError> {
+    let cached = || cache.get(&Key::new("", name)).map(|object| object.version);
+    let before = cached();
+    let live = Arc::new(in_time(api(client, cache, "").get(name)).await?.into());
+    // A slow reply must not undo what another read has brought meanwhile.
+    if cached() == before {
+        cache.listed(&live);
+    } else {
+        cache.watched(&live);
+    }
+    Ok(())
 }
 
 pub(crate) fn api(client: &Client, cache: &Cache, namespace: &str) -> Api<RawObject> {
@@ -45,6 +78,15 @@ struct Watch {
 }
 
 impl Watch {
+    fn pending(cache: &Arc<Cache>, namespace: &str) -> Self {
+        let watch = Self {
+            cache: cache.clone(),
+            namespace: namespace.to_owned(),
+        };
+        watch.report(Load::Pending);
+        watch
+    }
+
     async fn run(self, api: Api<RawObject>, config: watcher::Config) {
         let start = || watcher(api.clone(), config.clone()).boxed();
         let (mut events, mut listed, mut pause) = (start(), HashSet::new(), FIRST_PAUSE);
@@ -94,9 +136,7 @@ impl Watch {
                 true
             }
             Some((401 | 403, message)) => {
-                if self.report(Load::Forbidden(message.clone())) {
-                    tracing::warn!(kind, cause = message, "not allowed to watch");
-                }
+                self.forbidden(message);
                 true
             }
             Some((410, _)) => false,
@@ -104,6 +144,13 @@ impl Watch {
                 tracing::warn!(kind, %error, "the watch failed, and is retried");
                 false
             }
+        }
+    }
+
+    fn forbidden(&self, cause: &str) {
+        if self.report(Load::Forbidden(cause.to_owned())) {
+            let kind = &self.cache.resource.kind;
+            tracing::warn!(kind, cause, "not allowed to watch");
         }
     }
 

@@ -173,7 +173,7 @@ async fn start_etcd(dir: &Path) -> (Process, String) {
 
 fn start_controller_manager(dir: &Path) -> Process {
     let args = [
-        "--controllers=garbage-collector-controller,namespace-controller".to_owned(),
+        "--controllers=clusterrole-aggregation-controller,garbage-collector-controller,namespace-controller".to_owned(),
         format!("--kubeconfig={}/kubeconfig", dir.display()),
         "--leader-elect=false".to_owned(),
         "--secure-port=0".to_owned(),

@@ -91,6 +91,59 @@ async fn namespace_scope_reaches_only_the_watched_namespaces() {
 }
 
 #[tokio::test]
+async fn without_cluster_roles_nothing_is_cluster_scoped() {
+    let mut values = most_features();
+    values["installScope"] = "namespace".into();
+    values["watchNamespace"] = "red,blue".into();
+    values["rbac"] = json!({"clusterRoles": false});
+    for object in render(values).await {
+        assert!(object["metadata"]["namespace"].is_string(), "{object}");
+        assert_ne!(object["roleRef"]["kind"], "ClusterRole");
+    }
+}
+
+#[tokio::test]
+async fn aggregation_adds_to_view_and_edit_only_when_asked() {
+    let labels = render(json!({})).await.into_iter();
+    let mut labels = labels.map(|object| object["metadata"]["labels"].to_string());
+    assert!(!labels.any(|labels| labels.contains("aggregate-to")));
+
+    let cluster = Cluster::start().await;
+    let team = cluster.namespace_named("team").await;
+    for role in ["view", "edit", "admin"] {
+        let account = format!("--serviceaccount=team:{role}");
+        let bind = [
+            "create",
+            "rolebinding",
+            role,
+            "-n=team",
+            "--clusterrole",
+            role,
+            &account,
+        ];
+        cluster.kubectl(&bind).await.succeeded();
+    }
+    let may =
+        async |role, request| may(&cluster, &format!("team:{role}"), team.name(), request).await;
+    for (scope, aggregate) in [("cluster", true), ("cluster", false), ("namespace", true)] {
+        let values = json!({"installScope": scope, "rbac": {"aggregate": aggregate}});
+        cluster
+            .install_chart("ack-batch", "ack-system", values)
+            .await;
+        for (role, request) in [
+            ("view", "watch jobqueues"),
+            ("edit", "create adoptedresources"),
+            ("admin", "delete adoptionsets"),
+        ] {
+            let holds = async || (may(role, request).await == aggregate).then_some(());
+            eventually(&format!("{role} to follow the value"), holds).await;
+        }
+        assert!(!may("view", "patch jobqueues").await);
+        assert!(!may("admin", "patch jobqueues --subresource=status").await);
+    }
+}
+
+#[tokio::test]
 async fn the_roles_cover_every_crd() {
     let objects = render_chart(&Release::default(), &json!({})).await;
     let group = "batch.services.k8s.aws";

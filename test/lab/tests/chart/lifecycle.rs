@@ -178,6 +178,11 @@ async fn shared_crds_can_be_left_out_and_are_never_taken_from_another_chart() {
         theirs["spec"]
     );
 
+    let waiting = json!({"crds": {"install": false, "waitForAdoptedResources": true}});
+    let second = ["install", "second", &path("helm"), "--values=-"];
+    let refusal = cluster.helm_with_stdin(&second, &waiting.to_string()).await;
+    assert!(refusal.failed().contains("which is another chart's"));
+
     // The one that this release did install stays part of it.
     cluster.install_chart("ack-batch", "ack-system", with).await;
     let manifest = cluster

@@ -50,6 +50,24 @@ async fn bad_values_are_refused_with_the_way_out() {
             json!({"deployment": {"healthPort": 8080}}),
             "Change one of them",
         ),
+        (json!({"enabled": false}), "condition: ack-batch.enabled"),
+        (json!({"aws": {"account_id": 1234}}), "twelve digits"),
+        (
+            json!({"rbac": {"clusterRoles": false}}),
+            "Set installScope=namespace",
+        ),
+        (
+            json!({"installScope": "namespace", "rbac": {"clusterRoles": false, "aggregate": true}}),
+            "Set rbac.aggregate=false",
+        ),
+        (
+            json!({"installScope": "namespace", "rbac": {"clusterRoles": false}, "crossplane": {"enabled": true}}),
+            "Set crossplane.enabled=false",
+        ),
+        (
+            json!({"crds": {"waitForAdoptedResources": true}}),
+            "crds.installShared=true",
+        ),
         (json!({"clusterName": "prod/eu"}), "such as prod-eu"),
         (json!({"aws": {"region": "Oregon"}}), "such as us-west-2"),
         (
@@ -101,7 +119,8 @@ async fn bad_values_are_refused_with_the_way_out() {
         ),
     ];
     for (mut values, advice) in cases {
-        values["crds"] = no_crds();
+        values["crds"]["install"] = false.into();
+        values["crds"]["installShared"] = false.into();
         let refusal = try_render_chart(&Release::default(), &values).await;
         assert!(!refusal.status.success(), "{values} was accepted");
         assert!(
@@ -143,6 +162,58 @@ async fn the_ca_bundle_is_mounted_where_the_variable_points() {
     assert!(items(&container["env"]).any(|it| *it == variable));
     // As after an upgrade with --reuse-values.
     render(json!({"proxy": null, "aws": {"caBundle": null}})).await;
+}
+
+#[tokio::test]
+async fn an_account_may_be_written_as_a_number() {
+    for (given, digits) in [
+        (json!(111_122_223_333_u64), "111122223333"),
+        (json!("011122223333"), "011122223333"),
+    ] {
+        let objects = render(json!({"aws": {"account_id": given}})).await;
+        assert!(args(&objects).contains(&&*format!("--aws-account-id={digits}")));
+    }
+}
+
+#[tokio::test]
+async fn the_endpoint_for_sts_is_set_once_and_a_users_own_wins() {
+    let own = json!({"name": "AWS_ENDPOINT_URL_STS", "value": "https://own.example"});
+    for (extra, expected) in [
+        (json!([]), "https://sts.example"),
+        (json!([own]), "https://own.example"),
+    ] {
+        let aws = json!({"identity_endpoint_url": "https://sts.example"});
+        let objects = render(json!({"aws": aws, "deployment": {"extraEnvVars": extra}})).await;
+        let pod = &only(&objects, "Deployment")["spec"]["template"]["spec"];
+        let set = items(&pod["containers"][0]["env"]).filter(|it| it["name"] == own["name"]);
+        assert_eq!(set.map(|it| &it["value"]).collect::<Vec<_>>(), [expected]);
+    }
+}
+
+#[tokio::test]
+async fn it_is_a_subchart_that_a_condition_turns_on_and_off() {
+    let parent = tempfile::tempdir().unwrap();
+    let charts = parent.path().join("charts");
+    std::fs::create_dir(&charts).unwrap();
+    std::os::unix::fs::symlink(path("helm"), charts.join("ack-batch")).unwrap();
+    let release = Release {
+        chart: parent.path().to_owned(),
+        ..Release::new("platform", "tools")
+    };
+    for (alias, deployment) in [
+        ("ack-batch", "platform-ack-batch"),
+        ("ackBatch", "platform-ackbatch"),
+    ] {
+        let condition = format!("{alias}.enabled");
+        let dependency =
+            json!({"name": "ack-batch", "version": "*", "alias": alias, "condition": condition});
+        let about = json!({"apiVersion": "v2", "name": "platform", "version": "1.0.0", "dependencies": [dependency]});
+        std::fs::write(parent.path().join("Chart.yaml"), about.to_string()).unwrap();
+        let values = |enabled| json!({"global": {"team": "a"}, alias: {"enabled": enabled, "crds": no_crds()}});
+        let objects = render_chart(&release, &values(true)).await;
+        assert_eq!(only(&objects, "Deployment")["metadata"]["name"], deployment);
+        assert!(render_chart(&release, &values(false)).await.is_empty());
+    }
 }
 
 #[tokio::test]
