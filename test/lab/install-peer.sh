@@ -1,12 +1,13 @@
 #!/bin/sh
-# Installs Argo CD or Terraform, pinned, into .peers/ from conda-forge.
+# Installs Argo CD, Podman or Terraform, pinned, into .peers/ from conda-forge.
 set -eu
 
 case ${1:-} in
 argocd) packages="argocd-cli=3.4.3 redis-server=8.8 kustomize=5" ;;
+podman) packages="podman=5.8.2 runc=1.4.1 ca-certificates" ;;
 terraform) packages="terraform=1.15.5 terraform-provider-aws=6.46.0" ;;
 *)
-    echo "usage: $0 argocd|terraform" >&2
+    echo "usage: $0 argocd|podman|terraform" >&2
     exit 2
     ;;
 esac

@@ -21,6 +21,8 @@ echo "Installing the lab's tools into $prefix with $installer. This happens once
 rm -rf "$prefix"
 # OpenSSL makes the API server's signing key.
 "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+    actionlint=1.7.12 \
+    cargo-deny=0.19.0 \
     etcd=3.4.16 \
     kubernetes-client=1.34.3 \
     kubernetes-helm=4.2.0 \

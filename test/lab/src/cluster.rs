@@ -186,6 +186,11 @@ impl Cluster {
         config
     }
 
+    /// The file that a pod finds as `ca.crt`.
+    pub(crate) fn certificate(&self) -> PathBuf {
+        self.plane.home().join("certs/apiserver.crt")
+    }
+
     pub(crate) fn kubeconfig_for(&self, server: &str, token: &str, namespace: &str) -> String {
         self.plane.settings().kubeconfig(server, token, namespace)
     }

@@ -15,7 +15,7 @@
 //!     .watch(&[&team])
 //!     .start()
 //!     .await;
-//! team.wait_for("JobQueue", "nightly", "a status", |queue| queue["status"].is_object())
+//! team.wait_for("JobQueue", "nightly", "a name", |queue| queue["status"]["name"].is_string())
 //!     .await;
 //! assert!(controller.proxy().writes().len() < 10);
 //! # }
@@ -42,6 +42,7 @@ mod namespace;
 mod network;
 mod peers;
 mod pod;
+mod pod_identity;
 mod process;
 mod tools;
 mod wait;
@@ -54,7 +55,8 @@ pub use kube_proxy::{KubeProxy, KubeRequest};
 pub use moto::{AwsCall, Moto, MotoAccount};
 pub use namespace::Namespace;
 pub use network::{HttpProxy, TlsFront};
-pub use peers::{ArgoCd, GitRepo, Terraform};
+pub use peers::{ArgoCd, Container, GitRepo, Image, Terraform};
+pub use pod_identity::pod_identity_agent;
 pub use tools::{Output, repository_root, run_tool, tool_path};
 pub use wait::{PATIENCE, eventually, eventually_within};
 

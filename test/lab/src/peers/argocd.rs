@@ -24,7 +24,7 @@ pub struct ArgoCd {
 
 impl ArgoCd {
     pub async fn start(cluster: &Cluster) -> Self {
-        let bin = super::installed("argocd").join("bin");
+        let bin = super::installed("argocd", "test-argocd").join("bin");
         let server = install(cluster).await;
         let home = temp_dir("argocd");
         let spawn = |program: &str, role: &str, flags: String| {
@@ -80,7 +80,7 @@ impl ArgoCd {
 
     /// What Argo CD's command line prints about an object's health, given our checks.
     pub async fn assess(object: &Value) -> String {
-        let program = super::installed("argocd").join("bin/argocd");
+        let program = super::installed("argocd", "test-argocd").join("bin/argocd");
         let home = temp_dir("health");
         fs::write(home.path().join("object.yaml"), object.to_string()).expect("a new file");
         let checks = format!("--argocd-cm-path={}", health_checks());

@@ -17,7 +17,7 @@ pub struct Terraform {
 impl Terraform {
     pub async fn init(aws_url: &str, configuration: &str) -> Self {
         let terraform = Self {
-            prefix: super::installed("terraform"),
+            prefix: super::installed("terraform", "test-terraform"),
             dir: temp_dir("terraform"),
         };
         let provider = format!(
