@@ -150,7 +150,7 @@ impl Drop for World {
     }
 }
 
-fn allowed_by(policy: &str) -> BTreeSet<String> {
+pub fn allowed_by(policy: &str) -> BTreeSet<String> {
     let text = std::fs::read_to_string(repository_root().join("config/iam").join(policy)).unwrap();
     let policy: Value = serde_json::from_str(&text).unwrap();
     let actions = items(&policy["Statement"])

@@ -8,6 +8,7 @@ mod compat;
 mod convert;
 pub mod diff;
 mod kinds;
+mod permissions;
 mod prerequisites;
 mod resource;
 mod select;

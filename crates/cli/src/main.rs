@@ -1,10 +1,12 @@
 //! The `ack-batch` binary.
 
 mod aws_flags;
+mod check;
 mod controller;
 mod controller_flags;
 mod export;
 mod flag_values;
+mod kube_flags;
 mod logging;
 mod output;
 mod plan;
@@ -30,6 +32,8 @@ enum Command {
     Export(Box<export::Flags>),
     /// Show what the controller would do with manifests; needs no cluster, and writes nothing
     Plan(Box<plan::Flags>),
+    /// Look for what would stand in the way, in an account and a cluster; writes nothing
+    Check(Box<check::Flags>),
     /// Print a script that completes commands and flags in a shell
     Completions { shell: clap_complete::Shell },
     /// Print the CustomResourceDefinitions
@@ -43,12 +47,13 @@ enum Command {
 fn main() -> ExitCode {
     let command = Cli::parse().command;
     let failure = match command {
-        Command::Plan(_) => plan::ERROR.into(),
+        Command::Plan(_) | Command::Check(_) => plan::ERROR.into(),
         _ => ExitCode::FAILURE,
     };
     let result = match command {
         Command::Export(flags) => block_on(export::run(*flags)),
         Command::Plan(flags) => block_on(plan::run(*flags)),
+        Command::Check(flags) => block_on(check::run(*flags)),
         Command::Completions { shell } => print_completions(shell),
         Command::Controller(flags) => block_on(controller::run(*flags)),
         Command::Crds { crossplane } => print_crds(crossplane),

@@ -5,6 +5,12 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use serde_saphyr::DoubleQuoted;
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
 /// YAML documents, each after a `---`.
 pub fn documents(values: &[Value]) -> anyhow::Result<String> {
     let document = |value| Ok(format!("---\n{}", yaml(value)?));

@@ -9,14 +9,13 @@ use aws_sdk_sts::Client;
 
 use super::Error;
 
-/// The partition and account that a client's credentials belong to.
+/// The ARN and account that a client's credentials belong to.
 pub(super) async fn caller(sts: &Client) -> Result<(String, String), Error> {
     let reply = sts.get_caller_identity().send().await;
     let reply = reply.map_err(|error| Error::from_sdk("GetCallerIdentity", &error, false))?;
-    let partition = reply.arn().and_then(|arn| arn.split(':').nth(1));
     Ok((
-        partition.unwrap_or("aws").to_owned(),
-        reply.account().unwrap_or_default().to_owned(),
+        reply.arn.unwrap_or_default(),
+        reply.account.unwrap_or_default(),
     ))
 }
 

@@ -54,7 +54,7 @@ pub struct Aws {
     /// For the controller's own credentials.
     config: SdkConfig,
     region: String,
-    partition: String,
+    caller: String,
     account: String,
     metrics: Arc<Metrics>,
     limiters: Mutex<HashMap<(String, String), Arc<Limiter>>>,
@@ -106,15 +106,20 @@ impl Aws {
             options,
             config: base_config(&loaded),
             region,
-            partition: String::new(),
+            caller: String::new(),
             account: String::new(),
             metrics: Arc::new(Metrics::new()),
             limiters: Mutex::default(),
             sessions: Mutex::default(),
         };
         let caller = credentials::caller(&aws.sts(&aws.region)).await;
-        (aws.partition, aws.account) = caller.map_err(ConnectError::Identity)?;
+        (aws.caller, aws.account) = caller.map_err(ConnectError::Identity)?;
         Ok(aws)
+    }
+
+    /// The ARN of the user or the session that the credentials belong to.
+    pub fn caller(&self) -> &str {
+        &self.caller
     }
 
     pub fn default_region(&self) -> &str {
@@ -188,7 +193,7 @@ impl Aws {
         PerLane::new(|lane| {
             Arc::new(Session {
                 batch: batch.clone(),
-                partition: self.partition.clone(),
+                partition: self.caller.split(':').nth(1).unwrap_or("aws").to_owned(),
                 account: account.clone(),
                 region: region.to_owned(),
                 lane,
@@ -254,7 +259,7 @@ mod tests {
             },
             config: base_config(&loaded.build()),
             region: batch_sim::REGION.to_owned(),
-            partition: "aws".to_owned(),
+            caller: String::new(),
             account: batch_sim::ACCOUNT.to_owned(),
             metrics: Arc::new(Metrics::new()),
             limiters: Mutex::default(),

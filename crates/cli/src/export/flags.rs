@@ -12,8 +12,9 @@ use crate::flag_values;
 
 const FILTERS: &str = "Filters";
 
-#[derive(Args)]
-pub struct Flags {
+/// How a manifest looks.
+#[derive(Args, Default)]
+pub struct Style {
     /// The namespace to put in each manifest [default: none]
     #[arg(long, short, value_name = "NAME", value_parser = flag_values::namespace_name)]
     pub(super) namespace: Option<String>,
@@ -25,6 +26,12 @@ pub struct Flags {
     /// What to print for each resource
     #[arg(long = "as", value_name = "FORM", value_enum, default_value_t = Form::Manifests)]
     pub(super) form: Form,
+}
+
+#[derive(Args)]
+pub struct Flags {
+    #[command(flatten)]
+    pub(super) style: Style,
 
     /// Write a kustomize folder, with a file for each object
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
@@ -62,9 +69,10 @@ pub struct Flags {
     pub(super) aws: AwsFlags,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub(super) enum Form {
     /// The object itself, with its full spec
+    #[default]
     Manifests,
     /// An AdoptedResource, from which the controller makes the object
     AdoptedResources,

@@ -10,18 +10,20 @@ use ack_batch_aws::{Observed, diff};
 use serde_json::{Value, json};
 
 use super::Estate;
-use super::flags::{Flags, Form};
+use super::flags::{Form, Style};
 
 const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
 
-pub(super) struct Manifest {
+pub struct Manifest {
     /// Where it goes in a folder.
     pub path: String,
     pub object: Value,
 }
 
-pub(super) struct Manifests<'a> {
-    flags: &'a Flags,
+pub struct Manifests<'a> {
+    style: &'a Style,
+    /// Whether `--arn` named a revision. Otherwise none is named, because the first edit makes a new one.
+    pub names_revision: bool,
     region: &'a str,
     estate: &'a Estate,
     /// What a reference can stand for, by ARN and by key.
@@ -29,13 +31,14 @@ pub(super) struct Manifests<'a> {
 }
 
 impl<'a> Manifests<'a> {
-    pub fn new(flags: &'a Flags, region: &'a str, estate: &'a Estate) -> Self {
+    pub fn new(style: &'a Style, region: &'a str, estate: &'a Estate) -> Self {
         let mut targets = HashMap::new();
         for (kind, found) in super::each(estate) {
             targets.extend([&found.arn, &found.key].map(|id| ((kind, id.as_str()), found)));
         }
         Self {
-            flags,
+            style,
+            names_revision: false,
             region,
             estate,
             targets,
@@ -46,12 +49,12 @@ impl<'a> Manifests<'a> {
     pub fn iter(&self) -> impl Iterator<Item = Manifest> + Clone {
         super::each(self.estate).map(|(kind, found)| {
             let name = found.object_name(kind);
-            let mut object = match self.flags.form {
+            let mut object = match self.style.form {
                 Form::Manifests => self.object(kind, found, &name),
                 Form::AdoptedResources => self.request(kind, found, &name),
             };
             object["metadata"]["annotations"][SYNC_WAVE] = kind.wave().to_string().into();
-            if let Some(namespace) = &self.flags.namespace {
+            if let Some(namespace) = &self.style.namespace {
                 object["metadata"]["namespace"] = namespace.as_str().into();
             }
             // Both forms have the same path, so that exporting one over the other replaces it.
@@ -99,21 +102,15 @@ impl<'a> Manifests<'a> {
 
     fn safeguards(&self) -> Value {
         let mut annotations = json!({DELETION_POLICY: "retain"});
-        if !self.flags.manage {
+        if !self.style.manage {
             annotations[READ_ONLY] = "true".into();
         }
         annotations
     }
 
-    /// Names a revision only if `--arn` did, because the first edit makes a new one.
     fn identity(&self, kind: Kind, found: &Observed) -> AdoptionFields {
         let mut fields = found.adoption_fields(kind);
-        let asked = self
-            .flags
-            .arn
-            .as_ref()
-            .and_then(|(_, identity)| identity.revision);
-        if let Some(revision) = fields.revision.take_if(|_| asked.is_none()) {
+        if let Some(revision) = fields.revision.take_if(|_| !self.names_revision) {
             fields.arn = found
                 .arn
                 .strip_suffix(&format!(":{revision}"))

@@ -17,12 +17,12 @@ use anyhow::{Context, ensure};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 
-pub use self::flags::Flags;
-use self::manifests::Manifests;
+pub use self::flags::{Flags, Style};
+pub use self::manifests::Manifests;
 use crate::output::{self, Progress};
 
 /// What was found, in the order in which it is printed.
-type Estate = BTreeMap<Kind, Vec<Observed>>;
+pub type Estate = BTreeMap<Kind, Vec<Observed>>;
 
 pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
     let (kinds, filter) = flags.selection()?;
@@ -35,7 +35,8 @@ pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
         None => read(&aws, &kinds, &filter).await?,
     };
 
-    let manifests = Manifests::new(&flags, &aws.region, &estate);
+    let mut manifests = Manifests::new(&flags.style, &aws.region, &estate);
+    manifests.names_revision = arn.is_some_and(|(_, identity)| identity.revision.is_some());
     let mut warnings = warnings::about(&estate);
     match &flags.output_dir {
         Some(dir) => warnings.extend(folder::write(dir, manifests.iter(), flags.force)?),
@@ -111,7 +112,7 @@ fn count(estate: &Estate) -> String {
     }
 }
 
-fn each(estate: &Estate) -> impl Iterator<Item = (Kind, &Observed)> + Clone {
+pub fn each(estate: &Estate) -> impl Iterator<Item = (Kind, &Observed)> + Clone {
     estate
         .iter()
         .flat_map(|(kind, found)| found.iter().map(|found| (*kind, found)))

@@ -61,15 +61,32 @@ pub(super) async fn with_aws<'a>(
         .aws
         .connect_to_read(regions.as_ref().map(|all| all[0].as_str()))
         .await?;
+    with_account(&aws, Some(&flags.cluster_name), manifests).await
+}
 
+/// Without a cluster's name, each object stands in for the one that owns its resource now.
+pub(super) async fn with_account<'a>(
+    aws: &Aws,
+    cluster: Option<&str>,
+    manifests: &'a [Manifest],
+) -> anyhow::Result<Vec<Outcome<'a>>> {
     let is_queue = |it: &&Manifest| it.kind == Kind::JobQueue;
     let by_key = |it: &'a Manifest| (Key::new(&it.namespace, &it.name), it);
     let queues = manifests.iter().filter(is_queue).map(by_key).collect();
-    let subject = |manifest| Subject::new(manifest, &queues, &aws, &flags.cluster_name);
+    let subject = |manifest| Subject::new(manifest, &queues, aws, cluster.unwrap_or_default());
     let mut subjects: Vec<_> = manifests.iter().map(subject).collect();
     // Which revisions of a definition matter depends on what its references come to.
     read(&mut subjects, |kind| !kind.has_revisions()).await?;
     read(&mut subjects, Kind::has_revisions).await?;
+    for subject in subjects.iter_mut().flatten().filter(|_| cluster.is_none()) {
+        let tagged = subject.found.iter().filter(|found| found.owner().is_some());
+        if let Some(owner) = tagged
+            .max_by_key(|it| it.revision)
+            .and_then(Observed::owner)
+        {
+            owner.clone_into(&mut subject.facts.owner);
+        }
+    }
 
     let index = Index::of(&subjects);
     try_join_all(

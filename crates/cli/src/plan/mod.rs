@@ -11,14 +11,17 @@ mod yaml;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use ack_batch_service_controller::PlannedAction;
-use clap::{Args, ValueEnum, ValueHint};
+use ack_batch_aws::Aws;
+use ack_batch_service_controller::{PlannedAction, Preview};
+use clap::{Args, ValueHint};
 
 use self::errors::Errors;
+use self::files::Text;
 use self::manifest::Manifests;
+pub use self::report::action_name;
 use crate::aws_flags::AwsFlags;
 use crate::flag_values;
-use crate::output::{self, Progress};
+use crate::output::{self, Format, Progress};
 
 /// As with `kubectl diff`, 1 means that there are changes.
 pub const ERROR: u8 = 2;
@@ -48,12 +51,6 @@ pub struct Flags {
     aws: AwsFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
     let mut errors = Errors::default();
     let texts = files::read(&flags.filename, &mut errors);
@@ -78,4 +75,24 @@ pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
         .iter()
         .any(|outcome| outcome.preview.action != PlannedAction::Nothing);
     Ok(ExitCode::from(u8::from(changes)))
+}
+
+/// Plans documents of one object each, whoever owns their resources. One that is refused as input
+/// gives `None`.
+pub async fn each(
+    aws: &Aws,
+    documents: impl Iterator<Item = anyhow::Result<String>>,
+) -> anyhow::Result<Vec<Option<Preview>>> {
+    let (mut objects, mut were_read) = (Vec::new(), Vec::new());
+    for document in documents {
+        let (file, content, mut errors) = (String::new(), document?, Errors::default());
+        let mut read = Manifests::read(vec![Text { file, content }], "default", &mut errors);
+        let object = read.objects.pop().filter(|_| errors.is_empty());
+        were_read.push(object.is_some());
+        objects.extend(object);
+    }
+    let outcomes = compare::with_account(aws, None, &objects).await?;
+    let mut previews = outcomes.into_iter().map(|outcome| outcome.preview);
+    let preview = |was_read: bool| was_read.then(|| previews.next()).flatten();
+    Ok(were_read.into_iter().map(preview).collect())
 }

@@ -40,6 +40,10 @@ fn look(action: &PlannedAction) -> (&'static str, char, Style) {
     }
 }
 
+pub fn action_name(action: &PlannedAction) -> &'static str {
+    look(action).0
+}
+
 fn in_words(action: &str) -> String {
     action.replace("-job", " a job").replace('-', " ")
 }
@@ -48,7 +52,7 @@ fn counts(outcomes: &[Outcome]) -> impl Iterator<Item = (&'static str, usize)> {
     ACTIONS.into_iter().map(|action| {
         let those = outcomes
             .iter()
-            .filter(|outcome| look(&outcome.preview.action).0 == action);
+            .filter(|outcome| action_name(&outcome.preview.action) == action);
         (action, those.count())
     })
 }
@@ -173,7 +177,7 @@ fn object(outcome: &Outcome) -> Value {
         "file": manifest.file,
         "line": manifest.line,
         "arn": preview.current.as_ref().map(|current| &current.arn),
-        "action": look(&preview.action).0,
+        "action": action_name(&preview.action),
         "changes": changes(&preview.changes),
         "onlyInAWS": changes(&preview.only_in_aws),
         "runningJobsAtRisk": outcome.jobs_at_risk,
