@@ -50,7 +50,7 @@ async fn a_sound_account_passes_with_reads_alone_whoever_owns_it() {
     );
     for owned in ["job-queue/main", "job-definition/align:2"] {
         estate.aws.edit(&arn(owned), |it| {
-            it["tags"][OWNER_TAG] = "prod/team/it".into()
+            it["tags"][OWNER_TAG] = "prod/team/it".into();
         });
     }
     let (text, report) = check(&estate.cli(), &[], 0).await;
@@ -122,7 +122,7 @@ async fn what_does_not_survive_is_named_by_its_fields_and_never_by_its_values() 
         fixtures::container_definition("huge"),
     );
     aws.edit(&huge, |it| {
-        it["parameters"] = json!({"all": SECRET.repeat(50_000)})
+        it["parameters"] = json!({"all": SECRET.repeat(50_000)});
     });
     let (text, report) = check(&estate.cli(), &[], 1).await;
     let expected = [
@@ -146,7 +146,7 @@ async fn a_resource_that_plan_would_change_is_a_finding() {
     let edit = async {
         slow.wait_for_hit().await;
         aws.edit(&arn("compute-environment/pool"), |it| {
-            it["tags"]["team"] = SECRET.into()
+            it["tags"]["team"] = SECRET.into();
         });
     };
     let cli = estate.cli();

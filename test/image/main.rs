@@ -11,6 +11,8 @@
 #[path = "../e2e/world.rs"]
 mod world;
 
+mod dist;
+
 use batch_sim::{REGION, Simulator, access_key_for};
 use lab::{Cluster, Image, eventually, pod_identity_agent};
 use serde_json::json;

@@ -56,7 +56,7 @@ impl Image {
             archive
         });
         image.podman(&["load", "--quiet", "--input", &archive]);
-        image.id = image.podman(&["images", "--quiet"]).trim().to_owned();
+        image.id = image.podman(&["images", "--quiet"]).trim().into();
         image
     }
 

@@ -50,24 +50,6 @@ async fn bad_values_are_refused_with_the_way_out() {
             json!({"deployment": {"healthPort": 8080}}),
             "Change one of them",
         ),
-        (json!({"enabled": false}), "condition: ack-batch.enabled"),
-        (json!({"aws": {"account_id": 1234}}), "twelve digits"),
-        (
-            json!({"rbac": {"clusterRoles": false}}),
-            "Set installScope=namespace",
-        ),
-        (
-            json!({"installScope": "namespace", "rbac": {"clusterRoles": false, "aggregate": true}}),
-            "Set rbac.aggregate=false",
-        ),
-        (
-            json!({"installScope": "namespace", "rbac": {"clusterRoles": false}, "crossplane": {"enabled": true}}),
-            "Set crossplane.enabled=false",
-        ),
-        (
-            json!({"crds": {"waitForAdoptedResources": true}}),
-            "crds.installShared=true",
-        ),
         (json!({"clusterName": "prod/eu"}), "such as prod-eu"),
         (json!({"aws": {"region": "Oregon"}}), "such as us-west-2"),
         (
@@ -118,6 +100,35 @@ async fn bad_values_are_refused_with_the_way_out() {
             "serviceMonitor.create=true",
         ),
     ];
+    assert_refused(cases).await;
+}
+
+#[tokio::test]
+async fn values_that_cannot_take_effect_are_refused_with_the_way_out() {
+    let cases = [
+        (json!({"enabled": false}), "condition: ack-batch.enabled"),
+        (json!({"aws": {"account_id": 1234}}), "twelve digits"),
+        (
+            json!({"rbac": {"clusterRoles": false}}),
+            "Set installScope=namespace",
+        ),
+        (
+            json!({"installScope": "namespace", "rbac": {"clusterRoles": false, "aggregate": true}}),
+            "Set rbac.aggregate=false",
+        ),
+        (
+            json!({"installScope": "namespace", "rbac": {"clusterRoles": false}, "crossplane": {"enabled": true}}),
+            "Set crossplane.enabled=false",
+        ),
+        (
+            json!({"crds": {"waitForAdoptedResources": true}}),
+            "crds.installShared=true",
+        ),
+    ];
+    assert_refused(cases).await;
+}
+
+async fn assert_refused(cases: impl IntoIterator<Item = (Value, &str)>) {
     for (mut values, advice) in cases {
         values["crds"]["install"] = false.into();
         values["crds"]["installShared"] = false.into();
@@ -214,6 +225,14 @@ async fn it_is_a_subchart_that_a_condition_turns_on_and_off() {
         assert_eq!(only(&objects, "Deployment")["metadata"]["name"], deployment);
         assert!(render_chart(&release, &values(false)).await.is_empty());
     }
+}
+
+#[tokio::test]
+async fn the_values_of_the_sample_for_flux_are_accepted() {
+    let sample = parse_manifests(&read("config/flux/controller.yaml"));
+    let values = &only(&sample, "HelmRelease")["spec"]["values"];
+    let objects = render_chart(&Release::default(), values).await;
+    assert!(args(&objects).contains(&"--cluster-name=prod-eu"));
 }
 
 #[tokio::test]
