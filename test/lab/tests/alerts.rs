@@ -14,7 +14,9 @@ const LEADER: (&str, &str, &str) = ("ack_batch_leader", r#"pod="a""#, "1+0x60");
 type Series = (&'static str, &'static str, &'static str);
 
 /// An hour of some series, and the one alert that they fire, with the minute in which it begins.
-fn cases() -> Vec<(Vec<Series>, Option<(&'static str, u32)>)> {
+type Case = (Vec<Series>, Option<(&'static str, u32)>);
+
+fn cases() -> Vec<Case> {
     let objects = |labels| vec![LEADER, ("ack_batch_objects", labels, "2+0x60")];
     let reconciles = |failed| {
         let of = |result, values| ("ack_batch_reconciles_total", result, values);
@@ -73,7 +75,7 @@ fn cases() -> Vec<(Vec<Series>, Option<(&'static str, u32)>)> {
 }
 
 /// A test for promtool: nothing fires before the minute, and from then on just that alert.
-fn unit_test((series, alert): (Vec<Series>, Option<(&str, u32)>)) -> Value {
+fn unit_test((series, alert): Case) -> Value {
     let input = series.into_iter().map(|(metric, labels, values)| {
         json!({"series": format!("{metric}{{{TARGET}, {labels}}}"), "values": values})
     });
@@ -87,7 +89,8 @@ fn unit_test((series, alert): (Vec<Series>, Option<(&str, u32)>)) -> Value {
             "exp_samples": Vec::from_iter(firing),
         })
     });
-    json!({"interval": "1m", "input_series": Vec::from_iter(input), "promql_expr_test": Vec::from_iter(checks)})
+    let (input, checks): (Value, Value) = (input.collect(), checks.collect());
+    json!({"interval": "1m", "input_series": input, "promql_expr_test": checks})
 }
 
 #[tokio::test]
@@ -100,7 +103,7 @@ async fn each_alert_fires_when_it_should_and_only_then() {
     let named = rules["groups"][0]["rules"].as_array().unwrap();
     let named = named.iter().filter_map(|rule| rule["alert"].as_str());
     let fired = cases().into_iter().filter_map(|(_, alert)| Some(alert?.0));
-    assert_eq!(BTreeSet::from_iter(named), BTreeSet::from_iter(fired));
+    assert_eq!(named.collect::<BTreeSet<_>>(), fired.collect());
 
     let dir = tempfile::tempdir().unwrap();
     let tests: Vec<_> = cases().into_iter().map(unit_test).collect();
