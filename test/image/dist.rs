@@ -18,13 +18,13 @@ fn image_of(deployment: &Value) -> &Value {
 async fn a_release_has_all_its_files_and_each_names_the_same_image() {
     let dir = tempfile::tempdir().unwrap();
     let dist = dir.path().join("dist");
-    let make = |image| {
+    let release = |image| {
         let mut script = Command::new(repository_root().join("release/dist.sh"));
         script.args([BINARY, image]).arg(&dist).output().unwrap()
     };
-    let untagged = make("registry.example.com:5000/ack-batch");
+    let untagged = release("registry.example.com:5000/ack-batch");
     assert!(String::from_utf8_lossy(&untagged.stderr).contains("needs a name and a tag"));
-    let made = make(IMAGE);
+    let made = release(IMAGE);
     assert!(made.status.success(), "{made:?}");
     let shell = |script: &str| {
         let output = Command::new("sh")
