@@ -61,8 +61,7 @@ fn call_failed(error: &Error, report: &mut Report) {
     if error.failure == Failure::Denied {
         let action = format!("batch:{}", error.operation);
         report.found(Check::Permissions, action, "AccessDenied", Vec::new());
-    } else if !report.errors.iter().any(|it| it.ends_with(&error.message)) {
-        // An outage fails every call in the same words.
+    } else {
         report.errors.insert(error.to_string());
     }
 }
