@@ -11,9 +11,9 @@ ServiceEnvironment: serviceenvironments
 ServiceJob: servicejobs
 {{- end }}
 
-{{/* A subchart's name is its alias, which may have capitals. */}}
+{{/* A subchart's name is its alias, which may have capitals and underscores. */}}
 {{- define "ack-batch.name" -}}
-{{ .Values.nameOverride | default (lower .Chart.Name) | trunc 63 | trimSuffix "-" }}
+{{ .Values.nameOverride | default (lower .Chart.Name | replace "_" "-") | trunc 63 | trimSuffix "-" }}
 {{- end }}
 
 {{/* Short enough for "-metrics" to fit in a Service's name. A hash keeps long names apart. */}}

@@ -126,13 +126,22 @@ async fn an_unseen_selector_never_leads_to_the_controllers_own_account() {
     wide.kill();
     aws.clear_log();
 
-    let _narrow = start(&aws, &ns, "").await;
+    let mut narrow = start(&aws, &ns, "").await;
     ns.delete(POLICY, "theirs").await;
-    ns.because(POLICY, "theirs", "Ready", "AccountMismatch")
-        .await;
+    // An ARN is the tenant's word, and proves nothing of which account the tenant is meant to have.
+    let fields = json!({"arn": arn("job-queue/queue")}).to_string();
+    let by_arn = [
+        (ADOPTION_POLICY, "adopt-or-create"),
+        (ADOPTION_FIELDS, &fields),
+    ];
     for unplaced in [
         policy("unplaced"),
-        request("JobQueue", "unplaced", json!({"nameOrID": "queue"})),
+        annotated(object("JobQueue", "unplaced", Value::Null), &by_arn),
+        request(
+            "JobQueue",
+            "unplaced",
+            json!({"arn": arn("job-queue/queue")}),
+        ),
         object("AdoptionSet", "unplaced", json!({"kinds": ["JobQueue"]})),
     ] {
         ns.create(unplaced.clone()).await;
@@ -142,10 +151,14 @@ async fn an_unseen_selector_never_leads_to_the_controllers_own_account() {
             .await;
         assert!(message.contains("aws.account_id"), "{message}");
     }
+    ns.because(POLICY, "theirs", "Ready", "RoleUnavailable")
+        .await;
     assert!(!aws.requests().iter().any(batch_sim::Request::is_batch));
 
-    // An ARN says which account is meant.
-    ns.adopt("JobQueue", "by-arn", json!({"arn": arn("job-queue/queue")}))
+    // Once the operator names its own account, what is in another is still left alone.
+    narrow.terminate().await;
+    let _stated = start(&aws, &ns, ACCOUNT).await;
+    ns.because(POLICY, "theirs", "Ready", "AccountMismatch")
         .await;
-    assert!(aws.writes().is_empty());
+    assert_eq!(aws.count("DeleteSchedulingPolicy"), 0);
 }

@@ -169,14 +169,18 @@ impl AdoptedResources {
                 "This controller does not watch the namespace {away}. Add it to --watch-namespace."
             )));
         }
-        let (region, named) = (
-            request.region.as_deref(),
-            request.identity.account.as_deref(),
-        );
-        let tenancy = &cluster.tenancy;
-        let place = |namespace| tenancy.place_for(namespace, target.kind, labels, region, named);
+        let place = |namespace| {
+            cluster
+                .tenancy
+                .place(namespace, target.kind, labels, request.region.as_deref())
+        };
         let (ours, theirs) = (place(home)?, place(away)?);
-        if let Some(account) = named.filter(|account| *account != ours.account) {
+        if let Some(account) = request
+            .identity
+            .account
+            .as_ref()
+            .filter(|account| **account != ours.account)
+        {
             return Err(ours.lacks(account, home));
         }
         if theirs.account != ours.account {

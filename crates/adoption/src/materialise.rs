@@ -233,8 +233,10 @@ impl Adopter {
         let Blueprint { kind, key, .. } = blueprint;
         let mut labels = blueprint.labels.clone();
         labels.extend(existing.labels.clone());
-        let (tenancy, account) = (&self.cluster.tenancy, Some(&*requesters.account));
-        let own = tenancy.place_for(key.namespace(), *kind, &labels, None, account)?;
+        let own = self
+            .cluster
+            .tenancy
+            .place(key.namespace(), *kind, &labels, None)?;
         if own.role == requesters.role {
             return Ok(());
         }

@@ -141,8 +141,9 @@ impl Cluster {
             region => region?,
         };
         let namespace = object.key.namespace();
-        let named = account.or(identity.account.as_ref()).map(String::as_str);
-        let place = (self.tenancy).place_for(namespace, kind, &object.labels, region, named)?;
+        let place = self
+            .tenancy
+            .place(namespace, kind, &object.labels, region)?;
         let accounts = [account, identity.account.as_ref()];
         if let Some(account) = accounts
             .into_iter()

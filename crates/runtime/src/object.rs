@@ -173,3 +173,33 @@ impl From<RawObject> for Object {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_default_status_counts_as_none() {
+        let with = |status: Value| {
+            let text = json!({"metadata": {"name": "it"}, "status": status}).to_string();
+            Object::from(serde_json::from_str::<RawObject>(&text).unwrap())
+        };
+        let written = with(json!({"observedGeneration": 1}));
+        for (status, is_written) in [
+            (json!(null), false),
+            (json!({"observedGeneration": -1}), false),
+            (json!({"conditions": [], "observedGeneration": -1}), false),
+            (
+                json!({"observedGeneration": -1, "submitIntent": "{}"}),
+                true,
+            ),
+        ] {
+            let object = with(status);
+            assert_eq!(object.has_status(), is_written);
+            assert_eq!(object.needs_attention_after(&written), !is_written);
+            assert_eq!(object.status().unwrap().observed_generation, None);
+        }
+    }
+}

@@ -47,7 +47,8 @@ pub struct Tenancy {
     options: TenancyOptions,
     pub(crate) namespaces: Arc<Cache>,
     pub(crate) selectors: Arc<Cache>,
-    sees_selectors: bool,
+    /// A selector that cannot be seen might lead elsewhere, and only the operator can rule that out.
+    may_use_own_role: bool,
     role_map: Arc<Cache>,
 }
 
@@ -69,7 +70,7 @@ impl Tenancy {
                 None => registry.poll(namespaces, &scope.namespaces),
             },
             selectors: registry.watch(selectors, everywhere.as_slice(), &Config::default()),
-            sees_selectors: !scope.roles_only,
+            may_use_own_role: !scope.roles_only || options.account_is_stated,
             role_map: registry.watch(
                 resource("", "v1", "ConfigMap", "configmaps"),
                 home.as_slice(),
@@ -126,29 +127,7 @@ impl Tenancy {
         labels: &StringMap,
         region: Option<&str>,
     ) -> Result<Place, Note> {
-        self.place_for(namespace, kind, labels, region, None)
-    }
-
-    /// The same, for an object that may name an account. The caller holds the place against that.
-    pub fn place_for(
-        &self,
-        namespace: &str,
-        kind: Kind,
-        labels: &StringMap,
-        region: Option<&str>,
-        named_account: Option<&str>,
-    ) -> Result<Place, Note> {
         let role = self.role(namespace, kind, labels)?;
-        // A selector that cannot be seen might lead elsewhere, so the account is never assumed.
-        let is_certain = self.sees_selectors || self.options.account_is_stated;
-        if role.is_none() && named_account.is_none() && !is_certain {
-            let own = &self.options.account;
-            return Err(unavailable(format!(
-                "With Roles alone the controller cannot see whether an IAMRoleSelector gives the namespace \
-                 {namespace} another account than its own, {own}. If that is the right one, set the chart's \
-                 aws.account_id (--aws-account-id) to it."
-            )));
-        }
         let account = role.as_deref().and_then(names::account_of_role);
         let region = match region {
             Some(region) => Some(region.to_owned()),
@@ -182,7 +161,15 @@ impl Tenancy {
                 self.mapped_role(account)?,
                 format!("The ConfigMap {ROLE_MAP}"),
             ),
-            (None, None) => return Ok(None),
+            (None, None) if self.may_use_own_role => return Ok(None),
+            (None, None) => {
+                return Err(unavailable(format!(
+                    "With Roles alone the controller cannot see whether an IAMRoleSelector gives the namespace \
+                     {namespace} another account than its own, {}. If that is the right one, set the chart's \
+                     aws.account_id (--aws-account-id) to it.",
+                    self.options.account
+                )));
+            }
         };
         match (names::account_of_role(&role), account) {
             (None, _) => Err(unavailable(format!(

@@ -213,7 +213,7 @@ async fn it_is_a_subchart_that_a_condition_turns_on_and_off() {
     };
     for (alias, deployment) in [
         ("ack-batch", "platform-ack-batch"),
-        ("ackBatch", "platform-ackbatch"),
+        ("Ack_Batch", "platform-ack-batch"),
     ] {
         let condition = format!("{alias}.enabled");
         let dependency =
