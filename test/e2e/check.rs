@@ -192,6 +192,10 @@ async fn an_error_is_status_two_and_quotes_no_credentials() {
     );
     assert_eq!(report["completed"], json!(["round-trip", "fields"]));
 
+    aws.inject(Fault::on_any().effect(Effect::Foreign(404, String::new())));
+    let (_, report) = check(&Cli::new(BINARY, &aws.url()), &[], 2).await;
+    assert_eq!(items(&report["errors"]).len(), 1, "{report}");
+
     let alone = cli.run(&["check", "--context", "prod"]).await;
     assert!(alone.failed().contains("--cluster"));
 }
@@ -264,6 +268,14 @@ async fn it_follows_a_cluster_from_empty_to_sound_to_troubled() {
     }
     ns.create(request("JobQueue", "it", json!({"nameOrID": "absent"})))
         .await;
+    ns.create(object(
+        "AdoptionSet",
+        "well",
+        json!({"kinds": ["JobQueue"]}),
+    ))
+    .await;
+    let spec = json!({"kinds": ["JobQueue"], "template": {"annotations": {READ_ONLY: "maybe"}}});
+    ns.create(object("AdoptionSet", "wrong", spec)).await;
     let mut foreign = request("Bucket", "foreign", json!({"nameOrID": "it"}));
     foreign["spec"]["kubernetes"]["group"] = "s3.services.k8s.aws".into();
     ns.create(foreign).await;
@@ -279,6 +291,7 @@ async fn it_follows_a_cluster_from_empty_to_sound_to_troubled() {
     let expected = [
         &format!("crds {crd} Older status"),
         "objects AdoptedResource team/it NotFound",
+        "objects AdoptionSet team/wrong InvalidTarget",
         "objects SchedulingPolicy away/it NotReconciled",
         "objects SchedulingPolicy team/it AWSRefused",
     ];

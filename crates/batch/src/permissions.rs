@@ -11,8 +11,8 @@ const NAME: &str = "ack-batch-check";
 const JOB_ID: &str = "00000000-0000-0000-0000-000000000000";
 
 impl Session {
-    /// Makes each call of the read-only policy once, and gives those that Batch itself did not answer.
-    pub async fn try_reads(&self) -> Vec<Error> {
+    /// Makes each call of the read-only policy once, and gives its error unless Batch itself has answered.
+    pub async fn try_reads(&self) -> Vec<Option<Error>> {
         macro_rules! each {
             ($($operation:literal => $request:expr,)*) => {
                 [$(async { call!(self, $operation, $request).err() }.boxed(),)*]
@@ -38,9 +38,8 @@ impl Session {
             "ListSchedulingPolicies" => batch.list_scheduling_policies().max_results(1),
             "ListServiceJobs" => batch.list_service_jobs().job_queue(NAME),
         };
-        let errors = join_all(reads).await.into_iter().flatten();
-        errors
-            .filter(|error| !error.is_refusal() && error.failure != Failure::Unreadable)
-            .collect()
+        let is_unanswered = |it: &Error| !it.is_refusal() && it.failure != Failure::Unreadable;
+        let errors = join_all(reads).await.into_iter();
+        errors.map(|error| error.filter(is_unanswered)).collect()
     }
 }

@@ -4,7 +4,7 @@ use ack_batch_api::selection::Filter;
 use ack_batch_api::{Kind, Lane};
 use ack_batch_aws::{Aws, ConnectError, Error, Failure, Listing, Observed, Session};
 use ack_batch_service_controller::{PlannedAction, Preview};
-use anyhow::anyhow;
+use anyhow::{anyhow, bail};
 use futures::future::join_all;
 
 use super::report::{Caller, Check, Report};
@@ -20,8 +20,16 @@ pub(super) async fn check(flags: &AwsFlags, jobs: bool, report: &mut Report) -> 
         account: session.account.clone(),
         region: session.region.clone(),
     });
-    for error in session.try_reads().await {
-        call_failed(&error, report);
+    let reads = session.try_reads().await;
+    let is_outage = |read: &Option<Error>| {
+        read.as_ref()
+            .is_some_and(|it| it.failure != Failure::Denied)
+    };
+    if let Some(Some(first)) = reads.first().filter(|_| reads.iter().all(is_outage)) {
+        bail!("no read was answered: {first}");
+    }
+    for error in reads.iter().flatten() {
+        call_failed(error, report);
     }
     if report.errors.is_empty() {
         report.completed.insert(Check::Permissions);

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use ack_batch_api::conditions::{FAILED, RECOVERABLE, REFERENCES_RESOLVED, TERMINAL};
-use ack_batch_api::status::Status;
 use ack_batch_api::{GROUP, VERSION, crd};
 use anyhow::anyhow;
 use jiff::Timestamp;
@@ -12,17 +10,14 @@ use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, ListParams};
 use kube::{Client, ResourceExt};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::crds;
 use super::report::{Check, Cluster, Controller, Report};
+use super::{crds, trouble};
 use crate::kube_flags::KubeFlags;
 
 const TIME_LIMIT: Duration = Duration::from_secs(20);
-/// An object that changed more recently may just not have had its turn.
-const GRACE: Duration = Duration::from_secs(10);
 /// The chart and the manifests pass this flag, whatever they name the Deployment.
 const OUR_FLAG: &str = "--submit-settle-seconds";
 
@@ -242,7 +237,7 @@ impl Survey<'_> {
                         return;
                     }
                     self.cluster.objects += 1;
-                    if let Some(reason) = trouble(&object, now) {
+                    if let Some(reason) = trouble::reason(kind, &object, now) {
                         let subject = format!("{kind} {}", full_name(&object));
                         self.report
                             .found(Check::Objects, subject, &reason, Vec::new());
@@ -252,79 +247,5 @@ impl Survey<'_> {
             .await?;
         }
         Ok(())
-    }
-}
-
-/// The reason why an object is in trouble. A job that has failed is its owner's concern.
-fn trouble(object: &DynamicObject, now: Timestamp) -> Option<String> {
-    let status: Status = match object.data.get("status").map(Status::deserialize) {
-        Some(Err(_)) => return Some("UnreadableStatus".to_owned()),
-        status => status.and_then(Result::ok).unwrap_or_default(),
-    };
-    let writes = object
-        .managed_fields()
-        .iter()
-        .filter_map(|it| it.time.as_ref());
-    let changed = writes
-        .chain(&object.metadata.creation_timestamp)
-        .map(|time| time.0)
-        .max();
-    let is_quiet = changed.is_none_or(|changed| changed + GRACE < now);
-    let is_behind = status
-        .observed_generation
-        .is_some_and(|seen| Some(seen) != object.metadata.generation);
-    if is_behind || status.conditions.is_empty() {
-        return is_quiet.then(|| "NotReconciled".to_owned());
-    }
-    let mut conditions = status.conditions.into_iter();
-    let problem = conditions.find(|it| match it.r#type.as_str() {
-        TERMINAL | RECOVERABLE => it.is_true() && it.reason != FAILED,
-        REFERENCES_RESOLVED => !it.is_true() && is_quiet,
-        _ => false,
-    });
-    Some(problem?.reason)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn what_counts_as_trouble() {
-        let with = |seen: i64, r#type: &str, status: &str, reason: &str| {
-            let condition = json!({"type": r#type, "status": status, "reason": reason});
-            json!({"observedGeneration": seen, "conditions": [condition]})
-        };
-        let unresolved = with(2, REFERENCES_RESOLVED, "False", "ReferenceNotReady");
-        for (status, age, expected) in [
-            (json!({"observedGeneration": -1}), 5, None),
-            (json!({"observedGeneration": -1}), 60, Some("NotReconciled")),
-            (with(1, TERMINAL, "True", "AWSRefused"), 5, None),
-            (
-                with(1, "Ready", "True", "Synced"),
-                60,
-                Some("NotReconciled"),
-            ),
-            (with(2, "Ready", "False", "InProgress"), 60, None),
-            (with(2, TERMINAL, "True", "Failed"), 60, None),
-            (
-                with(2, TERMINAL, "True", "AWSRefused"),
-                0,
-                Some("AWSRefused"),
-            ),
-            (
-                with(2, RECOVERABLE, "True", "Throttled"),
-                0,
-                Some("Throttled"),
-            ),
-            (unresolved.clone(), 5, None),
-            (unresolved, 60, Some("ReferenceNotReady")),
-            (json!({"adopted": 7}), 0, Some("UnreadableStatus")),
-        ] {
-            let metadata = json!({"generation": 2, "creationTimestamp": Timestamp::UNIX_EPOCH});
-            let object = serde_json::from_value(json!({"metadata": metadata, "status": status}));
-            let found = trouble(&object.unwrap(), Timestamp::from_second(age).unwrap());
-            assert_eq!(found.as_deref(), expected, "{status} after {age} s");
-        }
     }
 }

@@ -7,6 +7,7 @@ mod account;
 mod cluster;
 mod crds;
 mod report;
+mod trouble;
 
 use std::process::ExitCode;
 
