@@ -22,7 +22,7 @@ mkdir "$dist"
 "$root/release/image.sh" "$binary" "$image" "$dist/$name.image.tar" "$@"
 
 mkdir -p "$work/$name/completions"
-cp "$binary" "$root/LICENSE" "$work/$name/"
+cp "$binary" "$root/LICENSE" "$root/release/NOTICE" "$work/$name/"
 # Each file has the name under which its shell finds it.
 "$binary" completions bash >"$work/$name/completions/ack-batch.bash"
 "$binary" completions fish >"$work/$name/completions/ack-batch.fish"

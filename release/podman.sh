@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs the pinned Podman with all its state in one folder, apart from any other on this machine.
+# Runs the pinned Podman with its settings, images and containers in one folder, apart from any other on this machine.
 set -eu
 
 state=${1:?usage: $0 FOLDER ARGUMENT...}

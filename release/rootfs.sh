@@ -9,7 +9,7 @@ umask 022
 mkdir "$rootfs"
 install -D -m 755 "$binary" "$rootfs/usr/local/bin/ack-batch"
 install -D -m 644 "$ca_bundle" "$rootfs/etc/ssl/certs/ca-certificates.crt"
-install -D -m 644 "$(dirname "$0")/../LICENSE" "$rootfs/usr/share/doc/ack-batch/LICENSE"
+install -D -m 644 -t "$rootfs/usr/share/doc/ack-batch" "$(dirname "$0")/../LICENSE" "$(dirname "$0")/NOTICE"
 
 # The loader and the libraries go where the loader looks for them, which is where they are here.
 libraries=$(env -u LD_LIBRARY_PATH ldd "$binary")

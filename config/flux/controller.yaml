@@ -28,4 +28,5 @@ spec:
     clusterName: prod-eu
     image: {repository: registry.example.com/ack-batch}
     aws: {region: eu-west-1}
+    # Remove this if another ACK chart owns the CRD of AdoptedResources.
     crds: {waitForAdoptedResources: true}

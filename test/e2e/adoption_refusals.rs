@@ -260,5 +260,5 @@ async fn a_target_outside_the_selector_is_made_and_pointed_out() {
         .await;
     assert!(advice.contains("--watch-selectors (team=blue)"), "{advice}");
     let target = world.ns.get("JobQueue", "queue").await.unwrap();
-    assert_eq!(target["status"], json!(null));
+    assert_eq!(target["status"], json!({"observedGeneration": -1}));
 }

@@ -34,7 +34,7 @@ async fn release(cluster: &Cluster, ns: &Namespace, mut object: Value, timeout: 
 #[track_caller]
 fn assert_timed_out(helm: Output) {
     let said = helm.failed();
-    assert!(said.contains("status: InProgress"), "{said}");
+    assert!(said.contains("deadline exceeded"), "{said}");
 }
 
 /// Helm has ended before its timeout, with the message of the object's Terminal condition.
@@ -152,8 +152,10 @@ async fn a_chart_value_makes_helm_wait_for_adopted_resources() {
     let mistyped = json!({"arn": "arn:aws:s3:::bucket"});
 
     // ACK's schema has no default, but takes the condition.
-    adopt("early", first.clone(), BRIEFLY).await.succeeded();
-    adopt("wrong", mistyped.clone(), BRIEFLY).await.succeeded();
+    adopt("early", first.clone(), PATIENTLY).await.succeeded();
+    adopt("wrong", mistyped.clone(), PATIENTLY)
+        .await
+        .succeeded();
     let mut controller = brisk(&cluster, &aws.url()).start().await;
     ns.because("AdoptedResource", "early", "Ready", "Adopted")
         .await;

@@ -112,6 +112,7 @@ fn it_holds_only_what_the_binary_needs() {
         "/etc/ssl/certs/ca-certificates.crt",
         "/usr/local/bin/ack-batch",
         "/usr/share/doc/ack-batch/LICENSE",
+        "/usr/share/doc/ack-batch/NOTICE",
     ];
     assert_eq!(files, expected);
 }
