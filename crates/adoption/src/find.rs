@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ack_batch_api::Kind;
 use ack_batch_api::arn::short_name;
 use ack_batch_api::conditions::{Note, Reason, list};
-use ack_batch_aws::{Observed, Phase, Session, Sieve};
+use ack_batch_aws::{Observed, Phase, Session, Sieve, tags};
 
 use crate::request::Request;
 
@@ -20,7 +20,7 @@ impl Found {
     pub fn among(mut all: Vec<Observed>, revision: Option<i32>) -> Option<Self> {
         all.retain(|found| found.phase != Phase::Deleting);
         all.sort_by_key(|found| found.revision);
-        let tagged = all.iter().rfind(|found| found.owner().is_some()).cloned();
+        let tagged = tags::tagged(&all).cloned();
         let wanted = |found: &Observed| revision.is_none() || found.revision == revision;
         let resource = all.into_iter().rfind(wanted)?;
         Some(Self { resource, tagged })

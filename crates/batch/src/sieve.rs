@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::Observed;
+use crate::{Observed, tags};
 
 type Sift = dyn Fn(&mut Vec<Observed>) + Send + Sync;
 
@@ -20,7 +20,7 @@ impl Sieve {
     pub fn newest(revision: Option<i32>) -> Self {
         Self::new(move |found| {
             let highest = found.last().and_then(|it| it.revision);
-            let tagged = found.iter().rfind(|it| it.owner().is_some());
+            let tagged = tags::tagged(found);
             let kept = [highest, tagged.and_then(|it| it.revision), revision];
             found.retain(|it| kept.contains(&it.revision));
         })
@@ -41,7 +41,6 @@ impl Sieve {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tags;
 
     #[test]
     fn the_newest_are_kept_in_whatever_order_pages_come() {

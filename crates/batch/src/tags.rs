@@ -29,6 +29,12 @@ pub fn owner(cluster: &str, namespace: &str, name: &str) -> String {
     owner
 }
 
+/// The resource that bears the owner tag. Of a job definition's revisions, the newest one does.
+pub fn tagged(found: &[Observed]) -> Option<&Observed> {
+    let tagged = found.iter().filter(|found| found.owner().is_some());
+    tagged.max_by_key(|found| found.revision)
+}
+
 /// The problem of a resource that has another owner's tag, for the object that would be `ours`.
 pub fn conflict(tagged: &Observed, ours: &str) -> Note {
     let (arn, theirs) = (&tagged.arn, tagged.owner().unwrap_or_default());

@@ -8,7 +8,7 @@ use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::references::links;
 use ack_batch_api::status::Status;
 use ack_batch_api::{Identity, Kind, Lane, Standing, check_size};
-use ack_batch_aws::{Aws, Effect, Error, Observed, Session, Sieve, resource};
+use ack_batch_aws::{Aws, Effect, Error, Observed, Session, Sieve, resource, tags};
 use ack_batch_runtime::Key;
 use ack_batch_service_controller::{
     Facts, Location, ObjectId, PlannedAction, Preview, Record, Rival, Target, TargetState, Targets,
@@ -79,11 +79,7 @@ pub(super) async fn with_account<'a>(
     read(&mut subjects, |kind| !kind.has_revisions()).await?;
     read(&mut subjects, Kind::has_revisions).await?;
     for subject in subjects.iter_mut().flatten().filter(|_| cluster.is_none()) {
-        let tagged = subject.found.iter().filter(|found| found.owner().is_some());
-        if let Some(owner) = tagged
-            .max_by_key(|it| it.revision)
-            .and_then(Observed::owner)
-        {
+        if let Some(owner) = tags::tagged(&subject.found).and_then(Observed::owner) {
             owner.clone_into(&mut subject.facts.owner);
         }
     }

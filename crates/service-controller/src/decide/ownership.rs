@@ -10,14 +10,8 @@ use super::facts::Rival;
 use super::subject::{Flow, Subject};
 
 impl<'a> Subject<'a> {
-    /// The resource that bears the owner tag. Of a job definition's revisions, the newest one does.
-    fn tagged(&self) -> Option<&'a Observed> {
-        let tagged = self.found.iter().filter(|found| found.owner().is_some());
-        tagged.max_by_key(|found| found.revision)
-    }
-
     pub(super) fn is_ours(&self, current: &Observed) -> bool {
-        match self.tagged() {
+        match tags::tagged(self.found) {
             Some(tagged) => tagged.owner() == Some(&self.facts.owner),
             None => current.was_made_by(&self.facts.uid),
         }
@@ -52,9 +46,8 @@ impl<'a> Subject<'a> {
             return Ok(None);
         }
         let rival = self.rival(&current.key, |standing| standing != Standing::Bystander)?;
-        let conflict = self
-            .tagged()
-            .map(|tagged| tags::conflict(tagged, &self.facts.owner));
+        let conflict =
+            tags::tagged(self.found).map(|tagged| tags::conflict(tagged, &self.facts.owner));
         Ok(conflict.or(rival))
     }
 
