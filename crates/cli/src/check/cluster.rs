@@ -36,12 +36,12 @@ pub(super) async fn check(flags: &KubeFlags, report: &mut Report) -> anyhow::Res
         cluster,
         report,
     };
-    for check in [Check::Crds, Check::Controller, Check::Objects] {
-        let result = match check {
-            Check::Crds => survey.crds().await,
-            Check::Controller => survey.controllers().await,
-            _ => survey.objects().await,
-        };
+    let ours = [crd::own(), crd::shared()].concat();
+    for (check, result) in [
+        (Check::Crds, survey.crds(&ours).await),
+        (Check::Controller, survey.controllers().await),
+        (Check::Objects, survey.objects(&ours).await),
+    ] {
         match result {
             Ok(()) => drop(survey.report.completed.insert(check)),
             Err(error) => survey.report.failed(&error),
@@ -114,15 +114,15 @@ struct Survey<'a> {
 }
 
 impl Survey<'_> {
-    async fn crds(&mut self) -> anyhow::Result<()> {
+    async fn crds(&mut self, all: &[Value]) -> anyhow::Result<()> {
         let api = Api::<CustomResourceDefinition>::all(self.client.clone());
-        for ours in [crd::own(), crd::shared()].concat() {
-            let name = text(&ours, "/metadata/name");
+        for ours in all {
+            let name = text(ours, "/metadata/name");
             let installed = ask("its CRDs", api.get_opt(name)).await?;
             let difference = match &installed {
                 // These are optional, and may be another ACK controller's.
                 _ if ours["spec"]["group"] != GROUP => None,
-                Some(installed) => crds::difference(&ours, &json!(installed)),
+                Some(installed) => crds::difference(ours, &json!(installed)),
                 None => Some(("Missing", Vec::new())),
             };
             if let Some((reason, fields)) = difference {
@@ -212,10 +212,11 @@ impl Survey<'_> {
         Ok(reason)
     }
 
-    async fn objects(&mut self) -> anyhow::Result<()> {
-        let mut all = [crd::own(), crd::shared()].concat();
-        all.retain(|crd| crd["spec"]["scope"] == "Namespaced");
-        for crd in &all {
+    async fn objects(&mut self, all: &[Value]) -> anyhow::Result<()> {
+        for crd in all
+            .iter()
+            .filter(|crd| crd["spec"]["scope"] == "Namespaced")
+        {
             let [group, kind, plural] =
                 ["group", "names/kind", "names/plural"].map(|it| text(crd, &format!("/spec/{it}")));
             let resource = ApiResource::from_gvk_with_plural(
