@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::tools::{Output, repository_root, run_tool};
 
@@ -39,6 +39,17 @@ pub fn chart_dir() -> PathBuf {
 /// The objects that `helm template` gives for these values.
 pub async fn render_chart(release: &Release, values: &Value) -> Vec<Value> {
     parse_manifests(&try_render_chart(release, values).await.succeeded())
+}
+
+/// The controller's Deployment. CRDs do not affect it, and are slow to render.
+pub(crate) async fn render_deployment(release: &Release, mut values: Value) -> Value {
+    merge_values(
+        &mut values,
+        json!({"crds": {"install": false, "installShared": false}}),
+    );
+    let mut objects = render_chart(release, &values).await.into_iter();
+    let deployment = objects.find(|object| object["kind"] == "Deployment");
+    deployment.expect("the chart has a Deployment")
 }
 
 /// Runs `helm template`, which may refuse the values.

@@ -188,7 +188,7 @@ impl Cluster {
 
     /// The file that a pod finds as `ca.crt`.
     pub(crate) fn certificate(&self) -> PathBuf {
-        self.plane.home().join("certs/apiserver.crt")
+        self.plane.settings().certificate()
     }
 
     pub(crate) fn kubeconfig_for(&self, server: &str, token: &str, namespace: &str) -> String {

@@ -96,8 +96,12 @@ impl Settings {
         format!("https://127.0.0.1:{}", self.port)
     }
 
+    pub(crate) fn certificate(&self) -> PathBuf {
+        self.dir.join("certs/apiserver.crt")
+    }
+
     pub(crate) fn kubeconfig(&self, server: &str, token: &str, namespace: &str) -> String {
-        let authority = self.dir.join("certs/apiserver.crt");
+        let authority = self.certificate();
         json!({
             "apiVersion": "v1",
             "kind": "Config",

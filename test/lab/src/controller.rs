@@ -6,7 +6,7 @@ use std::process::ExitStatus;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::chart::{Release, merge_values, render_chart};
+use crate::chart::{Release, merge_values, render_deployment};
 use crate::control_plane::write_private;
 use crate::loopback::{self, free_port};
 use crate::pod::Launch;
@@ -126,17 +126,10 @@ impl ControllerBuilder<'_> {
     }
 
     async fn launch(&self, home: &Path) -> Launch {
-        // CRDs do not affect the Deployment, and are slow to render.
-        let mut values = self.values.clone();
-        merge_values(
-            &mut values,
-            json!({"crds": {"install": false, "installShared": false}}),
-        );
-        let objects = render_chart(&self.release, &values).await;
-        let deployment = objects.iter().find(|object| object["kind"] == "Deployment");
+        let deployment = render_deployment(&self.release, self.values.clone()).await;
         let suffix: String = (0..5).map(|_| fastrand::lowercase()).collect();
         let pod_name = format!("{}-{suffix}", self.release.name);
-        let mut launch = Launch::of(deployment.expect("the chart has a Deployment"), &pod_name);
+        let mut launch = Launch::of(&deployment, &pod_name);
 
         launch.environment.extend(sealed_environment(home));
         for (name, value) in &self.variables {

@@ -7,11 +7,11 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::chart::merge_values;
+use crate::chart::{merge_values, render_deployment};
 use crate::loopback::{self, free_port};
 use crate::pod::Launch;
 use crate::process::temp_dir;
-use crate::{Cluster, Release, render_chart, repository_root};
+use crate::{Cluster, Release, repository_root};
 
 const NAME: &str = "controller";
 const ACCOUNT_FILES: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -101,10 +101,8 @@ impl Image {
         let release = Release::default();
         let ports = json!({"containerPort": free_port(), "healthPort": free_port()});
         merge_values(&mut values, json!({"deployment": ports}));
-        let objects = render_chart(&release, &values).await;
-        let deployment = objects.iter().find(|object| object["kind"] == "Deployment");
-        let deployment = deployment.expect("the chart has a Deployment");
-        let launch = Launch::of(deployment, "ack-batch-0");
+        let deployment = render_deployment(&release, values).await;
+        let launch = Launch::of(&deployment, "ack-batch-0");
         let pod = deployment["spec"]["template"]["spec"].clone();
 
         let mut flags = confinement(&pod);
