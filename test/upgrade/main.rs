@@ -81,6 +81,24 @@ async fn an_upgrade_carries_on_where_the_release_stopped() {
     after::no_job_ran_again(&world);
 }
 
+/// `--reuse-values` keeps the old chart's defaults, so every value added since is missing.
+#[tokio::test]
+async fn values_that_the_release_lacks_take_their_defaults() {
+    let cluster = Cluster::start().await;
+    cluster.install(&old_release(), &json!({})).await;
+    let new = Release::default();
+    let chart = new.chart.display().to_string();
+
+    let mut manifests = Vec::new();
+    for values in ["--reuse-values", "--reset-values"] {
+        let upgrade = ["upgrade", &new.name, &chart, "-n", &new.namespace, values];
+        cluster.helm(&upgrade).await.succeeded();
+        let get = ["get", "manifest", &new.name, "-n", &new.namespace];
+        manifests.push(cluster.helm(&get).await.succeeded());
+    }
+    assert_eq!(manifests[0], manifests[1]);
+}
+
 /// The text of `/metrics`, after a throttled call: some metrics have no series until then.
 async fn all_metrics(world: &World) -> String {
     let throttle = Fault::on("DescribeServiceEnvironments").effect(Effect::Throttle);

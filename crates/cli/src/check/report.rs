@@ -211,3 +211,25 @@ impl Report {
         lines
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_text_counts_the_findings_that_it_leaves_out() {
+        for (findings, last) in [
+            (MOST_FINDINGS, "JobQueue q19: Differs"),
+            (MOST_FINDINGS + 3, "and 3 more, which -o json lists"),
+        ] {
+            let mut report = Report::default();
+            for n in 0..findings {
+                let subject = format!("JobQueue q{n:02}");
+                report.found(Check::RoundTrip, subject, "Differs", Vec::new());
+            }
+            let lines = report.section(Check::RoundTrip, "");
+            assert_eq!(lines[MOST_FINDINGS].trim(), "JobQueue q19: Differs");
+            assert_eq!(lines.last().unwrap().trim(), last);
+        }
+    }
+}
