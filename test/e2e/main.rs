@@ -17,6 +17,7 @@ mod check;
 mod claims;
 mod crossplane;
 mod definitions;
+mod drift;
 mod estate;
 mod every_field;
 mod export;

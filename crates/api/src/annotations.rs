@@ -159,6 +159,16 @@ impl Settings {
         self.adopted || self.read_only || self.adoption_policy == Some(AdoptionPolicy::Adopt)
     }
 
+    /// Whether the object may make no write to AWS at all.
+    pub fn never_writes(&self) -> bool {
+        let Allowed {
+            create,
+            update,
+            delete,
+        } = self.allowed;
+        self.read_only || !(create || update || delete)
+    }
+
     /// Whether a spec that holds only a name is to be filled in from AWS.
     pub fn fills_spec(&self, recorded_as_adopted: bool) -> bool {
         match self.adoption_policy {

@@ -232,6 +232,10 @@ pub fn for_kind(kind: Kind) -> Value {
         Column::REASON,
         Column::AGE,
         Column::text("ARN", ".status.ackResourceMetadata.arn").wide(),
+        // Scripts count columns, so new ones go last.
+        Column::text("Mode", ".status.mode"),
+        Column::new("Drifted", "boolean", ".status.drifted"),
+        Column::text("Region", ".status.ackResourceMetadata.region").wide(),
     ];
     let columns = [definition.columns, &common].concat();
     let mut crd = crd(GROUP, definition.name, definition.plural, &root, &columns);

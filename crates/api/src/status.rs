@@ -52,6 +52,15 @@ pub struct Status {
     /// The fields that AWS has accepted from the spec, so that removing one clears it in AWS.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub owned_fields: Vec<String>,
+    /// A digest of each value of the spec that AWS has shown, to tell drift from an edit.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub synced_values: String,
+    /// Whether AWS was changed behind the object, or differs from one that may not update it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drifted: Option<bool>,
+    /// ReadOnly if the object may not write to AWS, and otherwise Managed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode: Option<String>,
     /// The last write to AWS, until AWS shows its effect.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unconfirmed_write: Option<UnconfirmedWrite>,

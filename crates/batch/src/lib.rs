@@ -11,6 +11,7 @@ mod kinds;
 mod permissions;
 mod prerequisites;
 mod resource;
+pub mod secrets;
 mod select;
 mod sieve;
 pub mod tags;

@@ -16,6 +16,7 @@ type Labels<const N: usize> = [(&'static str, String); N];
 pub struct Metrics {
     reconciles: Family<Labels<2>, Counter>,
     durations: Family<Labels<1>, Histogram>,
+    corrections: Family<Labels<1>, Counter>,
     objects: Family<Labels<3>, Gauge>,
     jobs: Family<Labels<1>, Gauge>,
     leader: Gauge,
@@ -28,6 +29,7 @@ impl Default for Metrics {
             durations: Family::new_with_constructor(|| {
                 Histogram::new(exponential_buckets(0.005, 2.0, 14))
             }),
+            corrections: Family::default(),
             objects: Family::default(),
             jobs: Family::default(),
             leader: Gauge::default(),
@@ -48,6 +50,11 @@ impl Metrics {
             "How long reconciles took",
             self.durations.clone(),
         );
+        registry.register(
+            "drift_corrections",
+            "Writes that put back a change that was made in AWS",
+            self.corrections.clone(),
+        );
         registry.register("objects", "Objects by condition", self.objects.clone());
         registry.register("jobs", "Jobs by status", self.jobs.clone());
         registry.register(
@@ -59,6 +66,12 @@ impl Metrics {
 
     pub fn set_leader(&self, leads: bool) {
         self.leader.set(leads.into());
+    }
+
+    pub fn drift_corrected(&self, kind: Kind) {
+        self.corrections
+            .get_or_create(&[("kind", kind.to_string())])
+            .inc();
     }
 
     pub(crate) fn reconciled(&self, kind: &str, failed: bool, took: Duration) {
@@ -79,6 +92,13 @@ impl Metrics {
         self.jobs.clear();
         if self.leader.get() == 0 {
             return;
+        }
+        // Prometheus sees no increase in a series that starts at 1.
+        for kind in Kind::ALL {
+            drop(
+                self.corrections
+                    .get_or_create(&[("kind", kind.to_string())]),
+            );
         }
         let jobs = cluster.objects(Kind::Job).all();
         for status in JOB_STATUSES {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use ack_batch_api::annotations::{self, READ_ONLY, Settings};
 use ack_batch_api::status::Status;
 use ack_batch_api::{Kind, Lane};
 use ack_batch_runtime::{
@@ -278,6 +279,11 @@ impl Reconcile<'_> {
         };
         let outcome = actor.act(write).await;
         self.has_written = true;
+        if let Some(message) = decision.correction(&outcome) {
+            self.writer
+                .event(EventType::Warning, "DriftCorrected", &message);
+            self.reconciler.shared.cluster.metrics.drift_corrected(kind);
+        }
         if let Some(query) = outcome.query(write) {
             observer
                 .observe(&query, &mut self.facts, &self.record)
@@ -313,19 +319,25 @@ impl Reconcile<'_> {
         }
         let has_backlog = reconciler.shared.cluster.objects(kind).has_backlog();
         let requeue = requeue::after(&verdict, &decision, self.facts.periods, has_backlog);
-        let object = self.writer.object();
-        // A CRD that is not upgraded prunes the newer fields, which no poll is to write again.
-        let before = if self.context.is_routine() {
-            object.batch_status(kind)
-        } else {
-            object.status()
-        };
-        let status = decision.into_status(&verdict, self.facts.generation);
-        let written = self
-            .writer
-            .finish(self.context, &before.unwrap_or_default(), status, &[])
-            .await;
+        let mut status = decision.into_status(&verdict, self.facts.generation);
+        status.mode = Some(mode(&self.facts).to_owned());
+        let before = self.status_before(&status);
+        let written = self.writer.finish(self.context, &before, status, &[]).await;
         written.err().unwrap_or(requeue)
+    }
+
+    /// A CRD that is not upgraded prunes the newer fields, which no poll is to write again.
+    fn status_before(&self, new: &Status) -> Status {
+        let object = self.writer.object();
+        if !self.context.is_routine() {
+            return object.status().unwrap_or_default();
+        }
+        let mut before = object.batch_status(self.facts.kind).unwrap_or_default();
+        if before.mode.is_none() {
+            (before.mode, before.drifted) = (new.mode.clone(), new.drifted);
+            before.synced_values.clone_from(&new.synced_values);
+        }
+        before
     }
 
     async fn store_metadata(&mut self, record: &Record) -> Result<(), Failed> {
@@ -339,6 +351,15 @@ impl Reconcile<'_> {
             store::metadata(&mut self.writer, kind, record).await?;
         }
         Ok(())
+    }
+}
+
+fn mode(facts: &Facts) -> &'static str {
+    let never_writes = facts.settings.as_ref().is_ok_and(Settings::never_writes);
+    if never_writes || annotations::is_set(&facts.annotations, READ_ONLY) {
+        "ReadOnly"
+    } else {
+        "Managed"
     }
 }
 

@@ -45,6 +45,10 @@ pub struct Record {
     pub expired: bool,
 
     pub owned_fields: Vec<String>,
+    /// A digest of each value of the spec that AWS has shown, with spaces between them.
+    pub synced_values: String,
+    /// Nothing until the spec has been compared with its resource.
+    pub drifted: Option<bool>,
     /// The spec may have come from AWS, and then the user's file lacks its fields.
     pub filled_in: bool,
     /// The values last written of the fields that AWS also moves by itself.
@@ -120,6 +124,8 @@ impl Record {
             unconfirmed_job_id,
             expired: status.expired,
             owned_fields: status.owned_fields,
+            synced_values: status.synced_values,
+            drifted: status.drifted,
             filled_in: status.filled_in,
             applied_values: status.applied_values,
             unconfirmed: status.unconfirmed_write.map(Unconfirmed::from),
@@ -133,7 +139,7 @@ impl Record {
         }
     }
 
-    /// The status that holds this record, without conditions.
+    /// The status that holds this record, without the conditions and the mode, which are only output.
     pub fn into_status(self) -> Status {
         Status {
             conditions: Vec::new(),
@@ -145,6 +151,9 @@ impl Record {
             writer_of: self.writer_of,
             excluded: self.excluded,
             owned_fields: self.owned_fields,
+            synced_values: self.synced_values,
+            drifted: self.drifted,
+            mode: None,
             filled_in: self.filled_in,
             unconfirmed_write: self.unconfirmed.map(UnconfirmedWrite::from),
             owned_revisions: self.owned_revisions,

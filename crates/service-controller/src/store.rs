@@ -42,6 +42,7 @@ pub(crate) async fn status(
     let stored = writer.object().status().unwrap_or_default();
     let status = Status {
         conditions: stored.conditions.clone(),
+        mode: stored.mode.clone(),
         ..record.clone().into_status()
     };
     if status == stored {

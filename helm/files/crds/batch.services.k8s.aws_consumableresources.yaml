@@ -37,6 +37,16 @@ spec:
       name: ARN
       priority: 1
       type: string
+    - jsonPath: .status.mode
+      name: Mode
+      type: string
+    - jsonPath: .status.drifted
+      name: Drifted
+      type: boolean
+    - jsonPath: .status.ackResourceMetadata.region
+      name: Region
+      priority: 1
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -136,6 +146,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              drifted:
+                description: >-
+                  Whether AWS was changed behind the object, or differs from one that may not
+                  update it.
+                type: boolean
               excluded:
                 description: Whether the resource that the object names was found not to be its to manage.
                 type: boolean
@@ -146,6 +161,9 @@ spec:
                 description: How much jobs hold.
                 format: int64
                 type: integer
+              mode:
+                description: ReadOnly if the object may not write to AWS, and otherwise Managed.
+                type: string
               name:
                 description: The resource's name in AWS.
                 type: string
@@ -175,6 +193,11 @@ spec:
                 type: string
               syncState:
                 description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
+                type: string
+              syncedValues:
+                description: >-
+                  A digest of each value of the spec that AWS has shown, to tell drift from an
+                  edit.
                 type: string
               totalQuantity:
                 description: The total that AWS reports.

@@ -31,6 +31,16 @@ spec:
       name: ARN
       priority: 1
       type: string
+    - jsonPath: .status.mode
+      name: Mode
+      type: string
+    - jsonPath: .status.drifted
+      name: Drifted
+      type: boolean
+    - jsonPath: .status.ackResourceMetadata.region
+      name: Region
+      priority: 1
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -138,12 +148,20 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              drifted:
+                description: >-
+                  Whether AWS was changed behind the object, or differs from one that may not
+                  update it.
+                type: boolean
               excluded:
                 description: Whether the resource that the object names was found not to be its to manage.
                 type: boolean
               filledIn:
                 description: Whether the spec may have come from AWS, so that a replace clears no field.
                 type: boolean
+              mode:
+                description: ReadOnly if the object may not write to AWS, and otherwise Managed.
+                type: string
               name:
                 description: The resource's name in AWS.
                 type: string
@@ -164,6 +182,11 @@ spec:
                 type: string
               syncState:
                 description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
+                type: string
+              syncedValues:
+                description: >-
+                  A digest of each value of the spec that AWS has shown, to tell drift from an
+                  edit.
                 type: string
               unconfirmedWrite:
                 description: The last write to AWS, until AWS shows its effect.

@@ -41,6 +41,16 @@ spec:
       name: ARN
       priority: 1
       type: string
+    - jsonPath: .status.mode
+      name: Mode
+      type: string
+    - jsonPath: .status.drifted
+      name: Drifted
+      type: boolean
+    - jsonPath: .status.ackResourceMetadata.region
+      name: Region
+      priority: 1
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -238,6 +248,11 @@ spec:
               createdAt:
                 description: When the job was submitted.
                 type: string
+              drifted:
+                description: >-
+                  Whether AWS was changed behind the object, or differs from one that may not
+                  update it.
+                type: boolean
               excluded:
                 description: Whether the resource that the object names was found not to be its to manage.
                 type: boolean
@@ -255,6 +270,9 @@ spec:
                 type: string
               jobQueue:
                 description: The name of the job's queue.
+                type: string
+              mode:
+                description: ReadOnly if the object may not write to AWS, and otherwise Managed.
                 type: string
               name:
                 description: The resource's name in AWS.
@@ -301,6 +319,11 @@ spec:
                 type: string
               syncState:
                 description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
+                type: string
+              syncedValues:
+                description: >-
+                  A digest of each value of the spec that AWS has shown, to tell drift from an
+                  edit.
                 type: string
               unconfirmedJobID:
                 description: A copy of the ID in the annotations, until AWS shows that job.

@@ -21,7 +21,7 @@ use serde_json::{Map, Value};
 pub(crate) use self::conflicts::drop_conflicts;
 pub(crate) use self::enums::respelled;
 pub use self::order::sort_unordered;
-pub use self::ownership::{FieldOwnership, changed_fields, owned_fields};
+pub use self::ownership::{FieldOwnership, changed_fields, leaves, owned_fields};
 pub use self::path::Path;
 use self::rules::Items;
 #[expect(deprecated, reason = "this is the released name")]

@@ -38,7 +38,7 @@ impl<'a> FieldOwnership<'a> {
     }
 
     /// Whether the spec once set this field, anything in it, or a value that holds it.
-    fn overlaps(&self, path: &str) -> bool {
+    pub fn overlaps(&self, path: &str) -> bool {
         self.owned_within(path).next().is_some() || is_within_any(path, &self.owned)
     }
 
@@ -80,13 +80,20 @@ fn is_within_any(path: &str, outer: &BTreeSet<&str>) -> bool {
         .any(|end| outer.contains(&path[..end]))
 }
 
-/// The paths of the values that a spec sets. A list whose items are closed counts as one value.
-pub fn owned_fields(spec: &Value) -> Vec<String> {
+/// The values that a spec sets, but for its name. A list whose items are closed counts as one value.
+pub fn leaves(spec: &Value) -> Vec<(Path, &Value)> {
     let mut found = Vec::new();
-    collect(&Path::default(), spec, &mut found);
-    found.retain(|path| !matches!(path.as_str(), "" | "name" | "tags"));
-    found.sort();
+    collect(Path::default(), spec, &mut found);
+    found.retain(|(path, _)| !matches!(path.fields()[..], [] | ["name" | "tags"]));
     found
+}
+
+/// The paths of a spec's [`leaves`].
+pub fn owned_fields(spec: &Value) -> Vec<String> {
+    let paths = leaves(spec).into_iter().map(|(path, _)| path.to_string());
+    let mut paths: Vec<_> = paths.collect();
+    paths.sort();
+    paths
 }
 
 /// Those of [`owned_fields`] that these changes touch.
@@ -97,20 +104,20 @@ pub fn changed_fields(spec: &Value, changes: &[Change]) -> Vec<String> {
     fields
 }
 
-fn collect(path: &Path, value: &Value, found: &mut Vec<String>) {
+fn collect<'a>(path: Path, value: &'a Value, found: &mut Vec<(Path, &'a Value)>) {
     let items = rules::items(path.last_field());
     match value {
         Value::Object(members) if !members.is_empty() => {
             for (field, member) in members {
-                collect(&path.field(field), member, found);
+                collect(path.field(field), member, found);
             }
         }
         Value::Array(list) if items.open && !list.is_empty() => {
             for (index, item) in list.iter().enumerate() {
                 let key = items.key_or_index(item, index);
-                collect(&path.item(key), item, found);
+                collect(path.item(key), item, found);
             }
         }
-        _ => found.push(path.to_string()),
+        _ => found.push((path, value)),
     }
 }

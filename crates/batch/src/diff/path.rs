@@ -39,12 +39,20 @@ impl Path {
             .unwrap_or_default()
     }
 
+    /// What the value is called: its field, or for a variable's value, the variable.
+    pub(crate) fn label(&self) -> &str {
+        match &self.0[..] {
+            [.., Segment::Item(variable), Segment::Field(last)] if last == "value" => variable,
+            _ => self.last_field(),
+        }
+    }
+
     pub fn ends_in_field(&self) -> bool {
         matches!(self.0.last(), Some(Segment::Field(_)))
     }
 
     /// The list, if this is one of its items.
-    pub(super) fn list(&self) -> Option<Self> {
+    pub fn list(&self) -> Option<Self> {
         let (end, list) = self.0.split_last()?;
         matches!(end, Segment::Item(_)).then(|| Self(list.to_vec()))
     }

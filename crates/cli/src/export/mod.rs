@@ -3,7 +3,6 @@
 mod flags;
 mod folder;
 mod manifests;
-mod secrets;
 mod warnings;
 
 use std::collections::BTreeMap;

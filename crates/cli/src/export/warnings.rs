@@ -2,9 +2,9 @@
 
 use ack_batch_api::Kind;
 use ack_batch_api::conditions::list;
-use ack_batch_aws::{Observed, Phase, resource};
+use ack_batch_aws::{Observed, Phase, resource, secrets};
 
-use super::{Estate, secrets};
+use super::Estate;
 use crate::output;
 
 const STACK_NAME: &str = "aws:cloudformation:stack-name";
@@ -33,7 +33,7 @@ type Check = fn(Kind, &Observed) -> Option<String>;
 const CHECKS: [(&str, Check); 6] = [
     (
         "Values that look like secrets. Move them to Secrets Manager before you commit:",
-        |_, found| joined(&secrets::paths(&found.full_spec())),
+        |_, found| joined(&secrets::paths(found.full_spec())),
     ),
     (
         "CloudFormation still owns these. Have their stacks retain and forget them before you manage them:",

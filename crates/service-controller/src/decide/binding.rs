@@ -114,6 +114,8 @@ impl<'a> Subject<'a> {
             record.details.clear();
             record.owned_revisions.clear();
             record.excluded = false;
+            // Only a resource that was there to compare with can have been deleted.
+            record.drifted = record.drifted.map(|_| true);
             // A free name is held only by an object that would take the next resource as its own.
             record.writer_of.take_if(|_| !may_return);
         }

@@ -135,7 +135,11 @@ impl Subject<'_> {
         }
     }
 
-    fn ignored(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn may_update(&self) -> bool {
+        !self.settings.read_only && self.settings.allowed.update
+    }
+
+    pub(super) fn ignored(&self) -> impl Iterator<Item = &str> {
         self.settings
             .ignored
             .iter()
@@ -145,6 +149,7 @@ impl Subject<'_> {
 
     /// Records what AWS shows of the fields in `desired`, and of the writes so far.
     pub(super) fn record_drift(&mut self, current: &Observed, desired: &Value, drift: &Drift) {
+        self.record_origins(current, drift);
         let watches = self.settings.read_only;
         let owned =
             (self.decision.record.adopted || !watches).then(|| self.owned_fields(desired, drift));
@@ -238,14 +243,18 @@ impl Subject<'_> {
         drift: &Drift,
         has_work: bool,
     ) -> Option<Verdict> {
-        let health = || Some(health(self.facts.kind, current));
-        if self.settings.read_only || !self.settings.allowed.update {
-            self.decision.advisories.extend(drift.all().next().map(|_| {
-                Reason::Drifted.because(format!(
+        let kind = self.facts.kind;
+        let health = || Some(health(kind, current));
+        if !self.may_update() {
+            if drift.all().next().is_some() {
+                let message = format!(
                     "AWS differs from the spec in {}, and this object may not update it.",
-                    list(drift.all().map(|change| &change.path))
-                ))
-            }));
+                    self.differences(current)
+                );
+                self.decision
+                    .advisories
+                    .push(Reason::Drifted.because(message));
+            }
             return health();
         }
         self.decision.advisories.extend(drift.uncleared());

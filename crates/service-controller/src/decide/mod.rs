@@ -6,6 +6,7 @@
 pub(crate) mod action;
 mod admission;
 mod binding;
+mod correction;
 pub(crate) mod definition;
 mod deletion;
 mod drift;

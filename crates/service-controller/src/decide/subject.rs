@@ -6,6 +6,7 @@ use std::time::Duration;
 use ack_batch_api::annotations::Settings;
 use ack_batch_api::conditions::Note;
 use ack_batch_api::status::{Status, SyncState};
+use ack_batch_aws::diff::Change;
 use ack_batch_aws::{Error, Observed};
 use ack_batch_runtime::Requeue;
 use jiff::Timestamp;
@@ -38,6 +39,8 @@ pub struct Decision {
     pub dependency: Option<ObjectId>,
     pub references: Option<Note>,
     pub advisories: Vec<Note>,
+    /// The differences that were made in AWS, and not by an edit.
+    pub strayed: Vec<Change>,
 }
 
 impl Decision {
@@ -53,6 +56,7 @@ impl Decision {
             dependency: None,
             references: None,
             advisories: Vec::new(),
+            strayed: Vec::new(),
         }
     }
 
