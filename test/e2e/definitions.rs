@@ -297,3 +297,19 @@ async fn an_unset_type_follows_the_properties() {
         "multinode"
     );
 }
+
+#[tokio::test]
+async fn removing_the_type_registers_nothing() {
+    let world = World::start().await;
+    world.seed();
+    world
+        .ns
+        .adopt(KIND, "def", json!({"nameOrID": "def"}))
+        .await;
+    world
+        .ns
+        .patch(KIND, "def", json!({"spec": {"type": null}}))
+        .await;
+    world.ns.synced(KIND, "def").await;
+    assert_eq!(world.writes(), [""; 0]);
+}

@@ -149,10 +149,15 @@ impl Resource for JobDefinitions {
     }
 
     fn plan(&self, observed: &Observed, spec: &Value, mut diff: Diff) -> Update {
-        // An unset type follows the properties, rather than the last revision.
-        let has_nodes = |spec: &Value| spec.get("nodeProperties").is_some();
-        if spec.get("type").is_none() && has_nodes(&diff.target) != has_nodes(&observed.spec) {
-            diff.target["type"] = Value::Null;
+        // An unset type follows the properties, rather than the last revision. AWS always has one,
+        // so removing it is no change by itself.
+        if spec.get("type").is_none() {
+            diff.changes
+                .retain(|change| change.path.fields() != ["type"]);
+            let has_nodes = |spec: &Value| spec.get("nodeProperties").is_some();
+            if has_nodes(&diff.target) != has_nodes(&observed.spec) {
+                diff.target["type"] = Value::Null;
+            }
         }
         drop_conflicts(&observed.spec, spec, &mut diff);
         Update {
