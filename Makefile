@@ -68,7 +68,7 @@ lint: tools ## Check formatting, Clippy, the scripts, the workflows, and licence
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo clippy --workspace --test upgrade --test alerts --test argocd --test image --test terraform --locked -- -D warnings
 	.tools/bin/shellcheck $(SCRIPTS) test/lab/src/supervise.sh
-	.tools/bin/actionlint -shellcheck .tools/bin/shellcheck .github/workflows/*.yaml
+	.tools/bin/actionlint -shellcheck .tools/bin/shellcheck .github/workflows/*.yaml config/github/*.yaml
 	.tools/bin/cargo-deny --locked check licenses sources
 
 generate: tools ## Rewrite the generated CRDs and kustomize manifests

@@ -245,6 +245,7 @@ async fn text_is_coloured_only_on_a_terminal_and_stays_text() {
     priority: 1 -> 2
     tags.a\u{1b}[2J: (unset) -> "b\u{9b}\n"
 
+Without --base or --base-ref, this plan cannot see a field or an object that was removed.
 Plan for 1 object: 1 in place.
 "#;
     assert_eq!(estate.cli().run(&args).await.stdout, expected);

@@ -119,3 +119,11 @@ resource "aws_batch_job_definition" "report" {
     ]
   })
 }
+
+module "team" {
+  source   = "./team"
+  for_each = toset(["vision", "speech"])
+
+  name        = each.key
+  environment = aws_batch_compute_environment.fargate.arn
+}

@@ -9,6 +9,7 @@ pub mod conditions;
 pub mod crd;
 pub mod crossplane;
 mod foreign_fields;
+mod frozen;
 pub mod iam_role_selector;
 mod identity;
 mod kind;

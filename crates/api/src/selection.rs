@@ -28,6 +28,8 @@ pub fn is_finished(job_status: &str) -> bool {
 pub struct Filter {
     /// Patterns with `*` and `?`, of which the name in AWS must match one.
     pub names: Vec<String>,
+    /// Such patterns, of which it must match none.
+    pub excluded: Vec<String>,
     /// Tags that must all be there, each with any value or with this one.
     pub tags: BTreeMap<String, Option<String>>,
     /// For jobs: their queues, by name or ARN.
@@ -41,7 +43,8 @@ pub struct Filter {
 impl Filter {
     pub fn takes_name(&self, name: &str) -> bool {
         let matches = |pattern: &String| WildMatch::new(pattern).matches(name);
-        self.names.is_empty() || self.names.iter().any(matches)
+        (self.names.is_empty() || self.names.iter().any(matches))
+            && !self.excluded.iter().any(matches)
     }
 
     pub fn takes_tags(&self, tags: &StringMap) -> bool {

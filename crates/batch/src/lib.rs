@@ -16,12 +16,14 @@ mod select;
 mod sieve;
 pub mod tags;
 mod update;
+pub mod validation;
 
 use ack_batch_api::arn::short_name;
 
 pub use client::{Aws, ConnectError, Error, Failure, Options, Session, WriteGate};
 pub use convert::missing_fields;
 pub use kinds::{JobLister, JobQuery, JobSummary, resource};
+pub use prerequisites::named_resources;
 pub use resource::{Created, Observed, Phase, Removal, Resource, Sink};
 pub use select::Listing;
 pub use sieve::Sieve;

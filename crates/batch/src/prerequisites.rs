@@ -15,7 +15,7 @@ impl Session {
         kind: Kind,
         request: &Value,
     ) -> Option<String> {
-        for (needed, id) in named(request) {
+        for (needed, id) in named_resources(request) {
             // One revision is enough, and saves reading a definition's history.
             let any_revision = needed.has_revisions() && !id.contains(':');
             let key = format!("{id}{}", if any_revision { ":" } else { "" });
@@ -28,7 +28,7 @@ impl Session {
 }
 
 /// The resources that a request names, each by its key.
-fn named(request: &Value) -> Vec<(Kind, String)> {
+pub fn named_resources(request: &Value) -> Vec<(Kind, String)> {
     let name = |id: &Value| {
         id.as_str()
             .map(short_name)
@@ -119,7 +119,7 @@ mod tests {
             ),
             (json!({"priority": 1}), ""),
         ] {
-            let named = named(&request).into_iter();
+            let named = named_resources(&request).into_iter();
             let named: Vec<_> = named.map(|(kind, key)| format!("{kind} {key}")).collect();
             assert_eq!(named.join(", "), expected);
         }

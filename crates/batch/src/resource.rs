@@ -195,7 +195,7 @@ pub trait Resource: Sync {
         None
     }
 
-    /// The most running jobs that replacing the resource's instances could end.
+    /// The most jobs that deleting an environment or a queue, or replacing instances, could end.
     async fn jobs_at_risk(&self, _aws: &Session, _observed: &Observed) -> Result<u64, Error> {
         Ok(0)
     }

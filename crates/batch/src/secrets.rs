@@ -85,6 +85,18 @@ pub fn masked(path: &Path, value: &Value, hide: Hide) -> Value {
     value
 }
 
+/// A message, with [`HIDDEN`] in the place of each word that has a secret's shape.
+pub fn scrubbed(message: &str) -> String {
+    let hide = |word| {
+        if SECRET_SHAPE.is_match(word) && !word.contains(HIDDEN) {
+            HIDDEN
+        } else {
+            word
+        }
+    };
+    message.split(' ').map(hide).collect::<Vec<_>>().join(" ")
+}
+
 /// Shows `visitor` each text with its label: its key, its variable, or the flag before it.
 fn visit(
     path: &Path,

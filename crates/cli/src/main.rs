@@ -79,7 +79,7 @@ fn block_on(task: impl Future<Output = anyhow::Result<ExitCode>>) -> anyhow::Res
 fn print_crds(crossplane: bool) -> anyhow::Result<ExitCode> {
     let mut all = [crd::own(), crd::shared()].concat();
     all.extend(crossplane.then(ack_batch_api::crossplane::crd));
-    output::print(&output::documents(&all)?)?;
+    output::print(&ack_batch_export::yaml::documents(&all)?)?;
     Ok(ExitCode::SUCCESS)
 }
 

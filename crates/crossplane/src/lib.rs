@@ -6,6 +6,7 @@
 
 mod conditions;
 mod native;
+mod outline;
 mod policies;
 mod reconcile;
 mod record;
@@ -21,6 +22,7 @@ use ack_batch_runtime::{
     Cluster, Key, Object, Queue, ReconcileContext, Reconciler, Requeue, Workers,
 };
 
+pub use crate::outline::outline;
 use crate::reconcile::Reconcile;
 
 struct Fronts {

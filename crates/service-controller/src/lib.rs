@@ -27,6 +27,7 @@ pub use crate::decide::definition::sieve;
 pub use crate::decide::facts::{
     Facts, Location, ObjectId, Observations, Periods, Rival, Target, TargetState, Targets, Wait,
 };
+pub use crate::decide::forecast::{Applied, applied, preview_deletion, preview_edit};
 pub use crate::decide::next::decide;
 pub use crate::decide::outcome::conclude;
 pub use crate::decide::preview::{PlannedAction, Preview, preview};

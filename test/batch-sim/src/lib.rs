@@ -62,7 +62,7 @@ pub use faults::{Effect, Fault, FaultHandle};
 pub use log::{Request, iam_actions};
 pub use options::{DefinitionOrder, Options, Quirks};
 pub use scope::Scope;
-pub use shapes::request_members;
+pub use shapes::{request_members, required_members};
 pub use simulator::Simulator;
 pub use sts::access_key_for;
 

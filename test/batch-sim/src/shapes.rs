@@ -35,24 +35,46 @@ static STRUCTURES: LazyLock<HashMap<&str, Vec<Member>>> = LazyLock::new(|| {
 /// Every member of an operation's request, as its path of names and the values that it takes if it
 /// is an enum.
 pub fn request_members(operation: &str) -> Vec<(Vec<&'static str>, Vec<&'static str>)> {
-    fn walk(
-        shape: &str,
-        path: &[&'static str],
-        found: &mut Vec<(Vec<&'static str>, Vec<&'static str>)>,
-    ) {
+    let values = |member: &Member| {
+        let values = member
+            .bare_shape()
+            .strip_prefix('<')
+            .and_then(|it| it.strip_suffix('>'));
+        values
+            .into_iter()
+            .flat_map(|values| values.split('|'))
+            .collect()
+    };
+    let all = members(operation).into_iter();
+    all.map(|(path, member)| (path, values(member))).collect()
+}
+
+/// The paths of the members that their structures cannot do without.
+pub fn required_members(operation: &str) -> Vec<Vec<&'static str>> {
+    let all = members(operation).into_iter();
+    all.filter_map(|(path, member)| member.required.then_some(path))
+        .collect()
+}
+
+fn members(operation: &str) -> Vec<(Vec<&'static str>, &'static Member)> {
+    fn walk(shape: &str, path: &[&'static str]) -> Vec<(Vec<&'static str>, &'static Member)> {
+        let mut found = Vec::new();
         for member in STRUCTURES.get(shape).into_iter().flatten() {
             let path = [path, &[member.name]].concat();
-            let shape = split_bounds(member.shape).0.trim_matches(['[', ']']);
-            let values = shape.strip_prefix('<').and_then(|it| it.strip_suffix('>'));
-            let values = values.into_iter().flat_map(|values| values.split('|'));
-            found.push((path.clone(), values.collect()));
-            walk(shape, &path, found);
+            found.push((path.clone(), member));
+            found.extend(walk(member.bare_shape(), &path));
         }
+        found
     }
     crate::operations::assert_known(operation);
-    let mut found = Vec::new();
-    walk(&format!("{operation}Request"), &[], &mut found);
-    found
+    walk(&format!("{operation}Request"), &[])
+}
+
+impl Member {
+    /// Its shape without bounds, or for a list, that of the items.
+    fn bare_shape(&self) -> &'static str {
+        split_bounds(self.shape).0.trim_matches(['[', ']'])
+    }
 }
 
 /// Checks members and types and, if `strict`, enums and bounds. AWS skips an unknown member; it is

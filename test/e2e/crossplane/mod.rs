@@ -5,6 +5,7 @@ mod adoption;
 mod fields;
 mod install;
 mod once;
+mod plan;
 mod policies;
 mod references;
 mod secrets;

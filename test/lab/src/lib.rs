@@ -48,7 +48,7 @@ mod tools;
 mod wait;
 
 pub use chart::{Release, chart_dir, parse_manifests, render_chart, try_render_chart};
-pub use cli::Cli;
+pub use cli::{Cli, documented_commands};
 pub use cluster::Cluster;
 pub use controller::{Controller, ControllerBuilder};
 pub use kube_proxy::{KubeProxy, KubeRequest};

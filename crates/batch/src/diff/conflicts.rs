@@ -78,11 +78,10 @@ impl<'a> Node<'a> {
 
     fn items(&self, list: &str) -> Vec<Self> {
         let list = self.at(list);
-        let keys = rules::items(list.path.last_field());
         let items = list.value.as_array().into_iter().flatten().enumerate();
         let node = |(index, value): (usize, &'a Value)| Self {
             value,
-            path: list.path.item(keys.key_or_index(value, index)),
+            path: list.path.item_of(value, index),
             pointer: format!("{}/{index}", list.pointer),
         };
         items.map(node).collect()

@@ -1,15 +1,17 @@
 //! Enumerated values, which AWS takes in any case and returns in its own.
 
+use ack_batch_api::Kind;
 use aws_sdk_batch::types as sdk;
 use serde_json::Value;
 
 use super::rules;
 
+macro_rules! of {
+    ($($name:ident)*) => { [$(sdk::$name::values()),*].concat() };
+}
+
 /// The known values of a field, which are none unless it is enumerated.
 fn values(field: &str) -> Vec<&'static str> {
-    macro_rules! of {
-        ($($name:ident)*) => { [$(sdk::$name::values()),*].concat() };
-    }
     match field {
         "type" => {
             of!(ArrayJobDependency CeType CrType FirelensConfigurationType JobDefinitionType ResourceType)
@@ -70,6 +72,43 @@ pub(super) fn spelling(field: &str, value: &str) -> Option<&'static str> {
     values(field)
         .into_iter()
         .find(|it| it.eq_ignore_ascii_case(value))
+}
+
+/// The known value that is most like one that a field of `holder` is not known to take.
+pub(crate) fn nearest_known(
+    kind: Kind,
+    holder: &str,
+    field: &str,
+    value: &str,
+) -> Option<&'static str> {
+    let known = match (holder, field) {
+        ("", "type") if kind.has_revisions() => of!(JobDefinitionType),
+        ("", "type") => of!(CeType),
+        ("computeResources", "type") => of!(CrType),
+        ("dependsOn", "type") => of!(ArrayJobDependency),
+        ("firelensConfiguration", "type") => of!(FirelensConfigurationType),
+        ("resourceRequirements", "type") => of!(ResourceType),
+        ("", "state") => of!(JqState),
+        (_, "state") => of!(JobStateTimeLimitActionsState),
+        ("evaluateOnExit", "action") => of!(RetryAction),
+        (_, "action") => of!(JobStateTimeLimitActionsAction),
+        // These take many more values than the few whose case is known.
+        (
+            _,
+            "capacityUnit"
+            | "imageType"
+            | "instanceTypes"
+            | "networkMode"
+            | "operatingSystemFamily"
+            | "platformVersion"
+            | "version",
+        ) => Vec::new(),
+        _ => values(field),
+    };
+    let value = value.to_lowercase();
+    let distance = |it: &'static str| (strsim::osa_distance(&it.to_lowercase(), &value), it);
+    let (distance, nearest) = known.into_iter().map(distance).min()?;
+    (distance > 0 && !value.is_empty()).then_some(nearest)
 }
 
 /// A spec with every known enumerated value as AWS spells it.

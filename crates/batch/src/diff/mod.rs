@@ -19,7 +19,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Map, Value};
 
 pub(crate) use self::conflicts::drop_conflicts;
-pub(crate) use self::enums::respelled;
+pub(crate) use self::enums::{nearest_known, respelled};
 pub use self::order::sort_unordered;
 pub use self::ownership::{FieldOwnership, changed_fields, leaves, owned_fields};
 pub use self::path::Path;

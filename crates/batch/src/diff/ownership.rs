@@ -114,8 +114,7 @@ fn collect<'a>(path: Path, value: &'a Value, found: &mut Vec<(Path, &'a Value)>)
         }
         Value::Array(list) if items.open && !list.is_empty() => {
             for (index, item) in list.iter().enumerate() {
-                let key = items.key_or_index(item, index);
-                collect(path.item(key), item, found);
+                collect(path.item_of(item, index), item, found);
             }
         }
         _ => found.push((path, value)),

@@ -1,5 +1,9 @@
 use std::fmt;
 
+use serde_json::Value;
+
+use super::rules;
+
 /// A place in a spec, such as `containerProperties.environment[HOME].value`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Path(Vec<Segment>);
@@ -20,6 +24,11 @@ impl Path {
     #[must_use]
     pub fn item(&self, key: String) -> Self {
         self.with(Segment::Item(key))
+    }
+
+    /// The place of an item in this list.
+    pub(crate) fn item_of(&self, item: &Value, index: usize) -> Self {
+        self.item(rules::items(self.last_field()).key_or_index(item, index))
     }
 
     fn with(&self, segment: Segment) -> Self {

@@ -8,7 +8,7 @@ use super::enums;
 use crate::short_name;
 
 /// Whether a field's keys are the user's own, so that no rule here applies to them.
-pub(super) fn is_free_map(field: &str) -> bool {
+pub(crate) fn is_free_map(field: &str) -> bool {
     matches!(
         field,
         "tags"

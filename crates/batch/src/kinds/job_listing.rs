@@ -174,22 +174,32 @@ pub(super) async fn ids(
     Ok(ids.into_iter().collect())
 }
 
+/// How many of a queue's jobs that `holds` picks have not ended.
+pub(super) async fn unfinished(
+    aws: &Session,
+    lister: &dyn JobLister,
+    queue: &str,
+    holds: impl Fn(&JobSummary) -> bool,
+) -> Result<usize, Error> {
+    let mut ids = BTreeSet::new();
+    for status in unfinished_statuses(lister) {
+        let jobs = lister.jobs(aws, queue, JobQuery::InStatus(status)).await?;
+        ids.extend(jobs.into_iter().filter(&holds).map(|job| job.id));
+    }
+    Ok(ids.len())
+}
+
 /// The next step for a disabled `holder` whose deletion would end the jobs that `holds` picks.
 pub(super) async fn drain(
     aws: &Session,
     lister: &dyn JobLister,
     queue: &str,
     holder: &str,
-    holds: impl Fn(&JobSummary) -> bool,
+    holds: impl Fn(&JobSummary) -> bool + Sync,
 ) -> Result<Removal, Error> {
     // List twice: a retried job goes back to a status that was already listed, and is missed once.
     for _ in 0..2 {
-        let mut ids = BTreeSet::new();
-        for status in unfinished_statuses(lister) {
-            let jobs = lister.jobs(aws, queue, JobQuery::InStatus(status)).await?;
-            ids.extend(jobs.into_iter().filter(&holds).map(|job| job.id));
-        }
-        if let remaining @ 1.. = ids.len() {
+        if let remaining @ 1.. = unfinished(aws, lister, queue, &holds).await? {
             return Ok(Removal::Wait {
                 note: Reason::Draining.because(format!(
                     "The {holder} is disabled, and is deleted when its unfinished jobs ({remaining}) have ended. \

@@ -139,12 +139,12 @@ impl Resource for JobQueues {
         if end_jobs {
             return Ok(Removal::Delete);
         }
-        let lister: &dyn JobLister = if is_for_services(&observed.spec) {
-            &ServiceJobs
-        } else {
-            &Jobs
-        };
-        job_listing::drain(aws, lister, &observed.arn, "queue", |_| true).await
+        job_listing::drain(aws, lister(observed), &observed.arn, "queue", |_| true).await
+    }
+
+    async fn jobs_at_risk(&self, aws: &Session, observed: &Observed) -> Result<u64, Error> {
+        let jobs = job_listing::unfinished(aws, lister(observed), &observed.arn, |_| true);
+        Ok(jobs.await? as u64)
     }
 
     async fn delete(&self, aws: &Session, observed: &Observed) -> Result<(), Error> {
@@ -154,5 +154,13 @@ impl Resource for JobQueues {
             aws.batch.delete_job_queue().job_queue(&observed.arn)
         )
         .map(drop)
+    }
+}
+
+fn lister(queue: &Observed) -> &'static dyn JobLister {
+    if is_for_services(&queue.spec) {
+        &ServiceJobs
+    } else {
+        &Jobs
     }
 }

@@ -3,14 +3,14 @@
 use ack_batch_api::selection::Filter;
 use ack_batch_api::{Kind, Lane};
 use ack_batch_aws::{Aws, ConnectError, Error, Failure, Listing, Observed, Session};
+use ack_batch_export::{self as export, Estate, Manifests, Style, yaml};
 use ack_batch_service_controller::{PlannedAction, Preview};
 use anyhow::{anyhow, bail};
 use futures::future::join_all;
 
 use super::report::{Caller, Check, Report};
 use crate::aws_flags::AwsFlags;
-use crate::export::{self, Estate, Manifests, Style};
-use crate::{output, plan};
+use crate::plan;
 
 pub(super) async fn check(flags: &AwsFlags, jobs: bool, report: &mut Report) -> anyhow::Result<()> {
     let aws = flags.connect_to_read(None).await.map_err(without_quotes)?;
@@ -97,8 +97,8 @@ async fn read(aws: &Session, kinds: &[Kind], report: &mut Report) -> Estate {
 async fn round_trip(aws: &Aws, estate: &Estate, report: &mut Report) -> anyhow::Result<()> {
     let style = Style::default();
     let manifests = Manifests::new(&style, aws.default_region(), estate);
-    let documents = manifests.iter().map(|it| output::yaml(&it.object));
-    let previews = plan::each(aws, documents).await?;
+    let documents = manifests.iter().map(|it| yaml::text(&it.object));
+    let previews = ack_batch_plan::each(aws, documents).await?;
     for ((kind, found), preview) in export::each(estate).zip(previews) {
         if let Some((reason, fields)) = change(kind, found, preview.as_ref()) {
             let subject = format!("{kind} {}", found.key);
@@ -128,6 +128,6 @@ fn change(
         PlannedAction::Nothing if fields.is_empty() => None,
         PlannedAction::Nothing => Some(("Differs", fields)),
         PlannedAction::Refused(note) => Some((note.reason.word(), fields)),
-        action => Some((plan::action_name(action), fields)),
+        action => Some((plan::Action::of(action).name(), fields)),
     }
 }

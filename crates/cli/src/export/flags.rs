@@ -3,43 +3,54 @@ use std::path::PathBuf;
 use ack_batch_api::annotations::AdoptionFields;
 use ack_batch_api::arn::Arn;
 use ack_batch_api::selection::{Filter, JOB_STATUSES};
-use ack_batch_api::{Identity, Kind};
+use ack_batch_api::{Identity, Kind, names};
+use ack_batch_export::Style;
 use anyhow::{bail, ensure};
-use clap::{Args, ValueEnum, ValueHint};
+use clap::{ArgGroup, Args, ValueEnum, ValueHint};
 
 use crate::aws_flags::AwsFlags;
 use crate::flag_values;
 
 const FILTERS: &str = "Filters";
 
-/// How a manifest looks.
-#[derive(Args, Default)]
-pub struct Style {
+#[derive(Args)]
+#[command(group(ArgGroup::new("files").args(["output_dir", "removed_blocks"]).multiple(true)))]
+pub struct Flags {
     /// The namespace to put in each manifest [default: none]
     #[arg(long, short, value_name = "NAME", value_parser = flag_values::namespace_name)]
-    pub(super) namespace: Option<String>,
+    namespace: Option<String>,
+
+    /// Text to put before the name of each object, such as eu-
+    #[arg(long, value_name = "PREFIX", value_parser = name_prefix)]
+    name_prefix: Option<String>,
 
     /// Leave out the read-only annotation, so that edits are written to AWS
     #[arg(long)]
-    pub(super) manage: bool,
+    manage: bool,
 
     /// What to print for each resource
     #[arg(long = "as", value_name = "FORM", value_enum, default_value_t = Form::Manifests)]
-    pub(super) form: Form,
-}
-
-#[derive(Args)]
-pub struct Flags {
-    #[command(flatten)]
-    pub(super) style: Style,
+    form: Form,
 
     /// Write a kustomize folder, with a file for each object
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub(super) output_dir: Option<PathBuf>,
 
-    /// Overwrite files in the folder
+    /// Add to the folder, and keep all that it has
     #[arg(long, requires = "output_dir")]
+    pub(super) merge: bool,
+
+    /// Overwrite files
+    #[arg(long, requires = "files")]
     pub(super) force: bool,
+
+    /// Write the blocks that make Terraform forget what is exported, without destroying it
+    #[arg(long, value_name = "FILE", requires = "from_terraform", value_hint = ValueHint::FilePath)]
+    pub(super) removed_blocks: Option<PathBuf>,
+
+    /// Take only what is in this state file, or output of `terraform show -json`
+    #[arg(long, value_name = "FILE|-", conflicts_with_all = ["job_queue", "job_status"], value_hint = ValueHint::FilePath, help_heading = FILTERS)]
+    pub(super) from_terraform: Option<PathBuf>,
 
     /// Kinds to take, with commas, or all [default: every kind but jobs]
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = kinds, help_heading = FILTERS)]
@@ -48,6 +59,10 @@ pub struct Flags {
     /// A pattern with * and ? for the name in AWS; repeat it to take more
     #[arg(long, value_name = "GLOB", value_parser = pattern, help_heading = FILTERS)]
     name: Vec<String>,
+
+    /// Such a pattern for names to leave out; may be repeated
+    #[arg(long, value_name = "GLOB", value_parser = pattern, help_heading = FILTERS)]
+    exclude: Vec<String>,
 
     /// A tag that a resource must have; repeat it to ask for more
     #[arg(long, value_name = "KEY[=VALUE]", value_parser = tag, help_heading = FILTERS)]
@@ -62,23 +77,31 @@ pub struct Flags {
     job_status: Vec<String>,
 
     /// Take this one resource, in the ARN's region
-    #[arg(long, value_parser = arn, conflicts_with_all = ["kind", "name", "tag", "job_queue", "job_status"], help_heading = FILTERS)]
+    #[arg(long, value_parser = arn, conflicts_with_all = ["from_terraform", "kind", "name", "exclude", "tag", "job_queue", "job_status"], help_heading = FILTERS)]
     pub(super) arn: Option<(Kind, Identity)>,
 
     #[command(flatten)]
     pub(super) aws: AwsFlags,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub(super) enum Form {
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Form {
     /// The object itself, with its full spec
-    #[default]
     Manifests,
     /// An AdoptedResource, from which the controller makes the object
     AdoptedResources,
 }
 
 impl Flags {
+    pub(super) fn style(&self) -> Style {
+        Style {
+            namespace: self.namespace.clone(),
+            name_prefix: self.name_prefix.clone().unwrap_or_default(),
+            manage: self.manage,
+            as_requests: self.form == Form::AdoptedResources,
+        }
+    }
+
     /// The kinds to read, and the filter for them all.
     pub(super) fn selection(&self) -> anyhow::Result<(Vec<Kind>, Filter)> {
         let about_jobs = !self.job_queue.is_empty() || !self.job_status.is_empty();
@@ -94,6 +117,7 @@ impl Flags {
         );
         let mut filter = Filter {
             names: self.name.clone(),
+            excluded: self.exclude.clone(),
             queues: self.job_queue.clone(),
             statuses: self
                 .job_status
@@ -123,12 +147,21 @@ fn kinds(text: &str) -> Result<flag_values::List<Kind>, String> {
 fn pattern(text: &str) -> Result<String, String> {
     if text.is_empty() || text.contains(['[', '{', ',', ':', '/']) {
         Err(
-            "use a name, with * for any text and ? for one character; repeat --name for several"
+            "use a name, with * for any text and ? for one character; repeat the flag for several"
                 .to_owned(),
         )
     } else {
         Ok(text.to_owned())
     }
+}
+
+/// With this limit, the longest name still fits in an object's and in a file's.
+fn name_prefix(text: &str) -> Result<String, String> {
+    let is_legal = text.len() <= 63 && names::is_object_name(&format!("{text}x"));
+    let advice = "use up to 63 lower-case letters, digits, hyphens and dots, and start with a letter or digit";
+    is_legal
+        .then(|| text.to_owned())
+        .ok_or_else(|| advice.to_owned())
 }
 
 fn tag(text: &str) -> Result<(String, Option<String>), String> {

@@ -1,57 +1,89 @@
 //! `ack-batch export`: AWS as manifests that are ready for Git.
 
 mod flags;
-mod folder;
-mod manifests;
-mod warnings;
 
-use std::collections::BTreeMap;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use ack_batch_api::selection::Filter;
 use ack_batch_api::{Identity, Kind, Lane};
-use ack_batch_aws::{Observed, Phase, Session, Sieve};
+use ack_batch_aws::Session;
+use ack_batch_export::terraform::State;
+use ack_batch_export::{Estate, Folder, Manifests, Warning, look_up, warnings, yaml};
 use anyhow::{Context, ensure};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 
-pub use self::flags::{Flags, Style};
-pub use self::manifests::Manifests;
+pub use self::flags::Flags;
 use crate::output::{self, Progress};
 
-/// What was found, in the order in which it is printed.
-pub type Estate = BTreeMap<Kind, Vec<Observed>>;
-
 pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
-    let (kinds, filter) = flags.selection()?;
-    let arn = flags.arn.as_ref();
+    let ((kinds, filter), style, arn) = (flags.selection()?, flags.style(), flags.arn.as_ref());
+    let mut state = flags
+        .from_terraform
+        .as_deref()
+        .map(State::read)
+        .transpose()?;
     let region = arn.and_then(|(_, identity)| identity.region.as_deref());
-    let aws = flags.aws.connect_to_read(region).await?;
+    let implied = region.or(state.as_ref().and_then(State::region));
+    let aws = flags.aws.connect_to_read(implied).await?;
     let aws = aws.session(region.unwrap_or(aws.default_region()), None, Lane::Routine)?;
-    let estate = match arn {
-        Some((kind, identity)) => [(*kind, vec![look_up(&aws, *kind, identity).await?])].into(),
-        None => read(&aws, &kinds, &filter).await?,
+    let (estate, mut all_warnings) = match (arn, &mut state) {
+        (Some((kind, identity)), _) => (read_one(&aws, *kind, identity).await?, Vec::new()),
+        (None, Some(state)) => state.select(&aws, &kinds, &filter).await?,
+        (None, None) => (read(&aws, &kinds, &filter).await?, Vec::new()),
     };
 
-    let mut manifests = Manifests::new(&flags.style, &aws.region, &estate);
+    let mut manifests = Manifests::new(&style, &aws.region, &estate);
     manifests.names_revision = arn.is_some_and(|(_, identity)| identity.revision.is_some());
-    let mut warnings = warnings::about(&estate);
-    match &flags.output_dir {
-        Some(dir) => warnings.extend(folder::write(dir, manifests.iter(), flags.force)?),
-        None => {
-            for manifest in manifests.iter() {
-                output::print(&output::documents(&[manifest.object])?)?;
-            }
-        }
-    }
+    all_warnings.extend(warnings(&estate, &style));
+    all_warnings.extend(write(
+        &flags,
+        &manifests,
+        state.filter(|_| !estate.is_empty()),
+    )?);
     output::report(&format!(
         "Exported {} from {}.",
         count(&estate),
         aws.place()
     ));
-    warnings.iter().for_each(warnings::Warning::report);
+    for Warning { heading, items } in all_warnings {
+        output::report("");
+        output::report(&format!("warning: {heading}"));
+        for item in items {
+            output::report(&format!("  {item}"));
+        }
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Terraform is told to forget only once the manifests are there.
+fn write(
+    flags: &Flags,
+    manifests: &Manifests,
+    state: Option<State>,
+) -> anyhow::Result<Vec<Warning>> {
+    let (&Flags { force, merge, .. }, mut warnings) = (flags, Vec::new());
+    let mut blocks = None;
+    if let Some((state, path)) = state.zip(flags.removed_blocks.as_ref()) {
+        let removal = state.removal();
+        blocks = Some((removal.stage(path, force)?, path));
+        warnings.extend(removal.warning());
+    }
+    match &flags.output_dir {
+        Some(dir) => warnings.extend(Folder { dir, force, merge }.write(manifests.iter())?),
+        None => {
+            for manifest in manifests.iter() {
+                output::print(&yaml::documents(&[manifest.object])?)?;
+            }
+        }
+    }
+    if let Some((staged, path)) = blocks {
+        staged
+            .persist(path)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(warnings)
 }
 
 async fn read(aws: &Session, kinds: &[Kind], filter: &Filter) -> anyhow::Result<Estate> {
@@ -71,30 +103,23 @@ async fn read(aws: &Session, kinds: &[Kind], filter: &Filter) -> anyhow::Result<
     }
 }
 
-async fn look_up(aws: &Arc<Session>, kind: Kind, identity: &Identity) -> anyhow::Result<Observed> {
+async fn read_one(aws: &Arc<Session>, kind: Kind, identity: &Identity) -> anyhow::Result<Estate> {
     let account = identity.account.as_deref().unwrap_or_default();
     ensure!(
         account == aws.account,
         "the ARN is in account {account}, but the credentials are for account {}",
         aws.account
     );
-    let key = identity.key.as_deref().unwrap_or_default();
-    let mut found = aws
-        .read_sifted(kind, key, Sieve::newest(identity.revision))
-        .await?;
-    found.retain(|found| {
-        found.phase != Phase::Deleting
-            && (identity.revision.is_none() || found.revision == identity.revision)
-    });
-    let highest = found.into_iter().max_by_key(|found| found.revision);
-    highest.with_context(|| {
+    let found = look_up(aws, kind, identity).await?.with_context(|| {
+        let key = identity.key.as_deref().unwrap_or_default();
         let revision = identity.revision.map(|revision| format!(":{revision}"));
         format!(
             "there is no {kind} {key}{} in {}",
             revision.unwrap_or_default(),
             aws.place()
         )
-    })
+    })?;
+    Ok([(kind, vec![found])].into())
 }
 
 fn count(estate: &Estate) -> String {
@@ -109,10 +134,4 @@ fn count(estate: &Estate) -> String {
     } else {
         counts.join(", ")
     }
-}
-
-pub fn each(estate: &Estate) -> impl Iterator<Item = (Kind, &Observed)> + Clone {
-    estate
-        .iter()
-        .flat_map(|(kind, found)| found.iter().map(|found| (*kind, found)))
 }

@@ -1,39 +1,41 @@
 //! `ack-batch plan`: what the controller would do with some manifests.
 
-mod compare;
-mod errors;
-mod files;
-mod manifest;
-mod node;
-mod report;
-mod yaml;
+mod actions;
+mod json;
+mod markdown;
+mod text;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use ack_batch_aws::Aws;
-use ack_batch_service_controller::{PlannedAction, Preview};
-use clap::{Args, ValueHint};
+use ack_batch_api::annotations::DeletionPolicy;
+use ack_batch_plan::{Base, Controller, Input, Namespaces, Outcome};
+use clap::{Args, ValueEnum, ValueHint};
 
-use self::errors::Errors;
-use self::files::Text;
-use self::manifest::Manifests;
-pub use self::report::action_name;
+pub use self::actions::Action;
 use crate::aws_flags::AwsFlags;
 use crate::flag_values;
-use crate::output::{self, Format, Progress};
+use crate::output::{self, Progress};
 
 /// As with `kubectl diff`, 1 means that there are changes.
 pub const ERROR: u8 = 2;
 
 #[derive(Args)]
 #[command(
-    after_help = "Exit status: 0 if nothing would change, 1 for changes or refusals, 2 for an error."
+    after_help = "Exit status: 0 if nothing would change, 1 for changes or refusals (with --fail-on, only for those), 2 for an error."
 )]
 pub struct Flags {
     /// A file, a folder of .yaml, .yml and .json files, or - for standard input; may be repeated
     #[arg(long, short, value_name = "FILE|DIR|-", required = true, value_hint = ValueHint::AnyPath)]
     filename: Vec<PathBuf>,
+
+    /// The manifests as they were, to see removed fields and objects; may be repeated
+    #[arg(long, value_name = "FILE|DIR|-", value_hint = ValueHint::AnyPath)]
+    base: Vec<PathBuf>,
+
+    /// The same, from the paths of --filename in this Git commit
+    #[arg(long, value_name = "REF", conflicts_with = "base", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    base_ref: Option<String>,
 
     /// The namespace of the objects that name none
     #[arg(long, short, value_name = "NAME", default_value = "default", value_parser = flag_values::namespace_name)]
@@ -43,6 +45,22 @@ pub struct Flags {
     #[arg(long, value_name = "NAME", default_value = "default", value_parser = flag_values::cluster_name)]
     cluster_name: String,
 
+    /// The controller's --crossplane-namespace [default: --namespace]
+    #[arg(long, value_name = "NAME", value_parser = flag_values::namespace_name)]
+    crossplane_namespace: Option<String>,
+
+    /// The deletion policy of created objects that state none: the Namespace's, or else the controller's
+    #[arg(long, value_name = "POLICY", default_value = "delete")]
+    deletion_policy: DeletionPolicy,
+
+    /// Exit with 1 only for these actions, with commas
+    #[arg(long, value_name = "ACTIONS", value_enum, value_delimiter = ',')]
+    fail_on: Vec<Action>,
+
+    /// Leave out the objects that do not change
+    #[arg(long, short)]
+    quiet: bool,
+
     /// How to print the plan
     #[arg(long, short, value_name = "FORMAT", value_enum, default_value_t = Format::Text)]
     output: Format,
@@ -51,48 +69,85 @@ pub struct Flags {
     aws: AwsFlags,
 }
 
-pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
-    let mut errors = Errors::default();
-    let texts = files::read(&flags.filename, &mut errors);
-    let manifests = Manifests::read(texts, &flags.namespace, &mut errors);
-    if !errors.is_empty() {
-        errors.report();
-        return Ok(ERROR.into());
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+/// All that is printed.
+struct Report<'a> {
+    input: &'a Input,
+    outcomes: Vec<Outcome<'a>>,
+    quiet: bool,
+}
+
+impl<'a> Report<'a> {
+    fn shown(&self) -> impl Iterator<Item = &Outcome<'a>> {
+        self.outcomes
+            .iter()
+            .filter(|it| !(self.quiet && it.is_unchanged()))
     }
-    let outcomes = {
+
+    fn count(&self, action: Action) -> usize {
+        self.outcomes
+            .iter()
+            .filter(|it| Action::of(&it.preview.action) == action)
+            .count()
+    }
+}
+
+pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
+    let namespaces = Namespaces {
+        crossplane: flags
+            .crossplane_namespace
+            .unwrap_or(flags.namespace.clone()),
+        default: flags.namespace,
+    };
+    let paths = (!flags.base.is_empty()).then_some(Base::Paths(&flags.base));
+    let base = paths.or(flags.base_ref.as_deref().map(Base::Git));
+    let input = match Input::read(&flags.filename, base, &namespaces) {
+        Ok(input) => input,
+        Err(errors) => {
+            errors
+                .into_lines()
+                .for_each(|line| output::report(&format!("error: {line}")));
+            return Ok(ERROR.into());
+        }
+    };
+    let mut report = Report {
+        input: &input,
+        outcomes: Vec::new(),
+        quiet: flags.quiet,
+    };
+    if input.all().next().is_some() {
         let progress = Progress::start();
         progress.show(&format!(
             "Comparing {} objects with AWS...",
-            manifests.objects.len()
+            input.objects.len()
         ));
-        compare::with_aws(&flags, &manifests.objects).await?
-    };
-    output::print(&match flags.output {
-        Format::Text => report::text(&outcomes, manifests.skipped, output::takes_colour()),
-        Format::Json => format!("{:#}\n", report::json(&outcomes, manifests.skipped)),
-    })?;
-    let changes = outcomes
-        .iter()
-        .any(|outcome| outcome.preview.action != PlannedAction::Nothing);
-    Ok(ExitCode::from(u8::from(changes)))
-}
-
-/// Plans documents of one object each, whoever owns their resources. One that is refused as input
-/// gives `None`.
-pub async fn each(
-    aws: &Aws,
-    documents: impl Iterator<Item = anyhow::Result<String>>,
-) -> anyhow::Result<Vec<Option<Preview>>> {
-    let (mut objects, mut were_read) = (Vec::new(), Vec::new());
-    for document in documents {
-        let (file, content, mut errors) = (String::new(), document?, Errors::default());
-        let mut read = Manifests::read(vec![Text { file, content }], "default", &mut errors);
-        let object = read.objects.pop().filter(|_| errors.is_empty());
-        were_read.push(object.is_some());
-        objects.extend(object);
+        let aws = flags.aws.connect_to_read(input.region().as_deref()).await?;
+        let controller = Controller {
+            cluster_name: Some(flags.cluster_name),
+            deletion_policy: flags.deletion_policy,
+        };
+        report.outcomes = ack_batch_plan::plan(&aws, &controller, &input).await?;
     }
-    let outcomes = compare::with_account(aws, None, &objects).await?;
-    let mut previews = outcomes.into_iter().map(|outcome| outcome.preview);
-    let preview = |was_read: bool| was_read.then(|| previews.next()).flatten();
-    Ok(were_read.into_iter().map(preview).collect())
+    output::print(&match flags.output {
+        Format::Text => text::render(&report, output::takes_colour()),
+        Format::Json => format!("{:#}\n", json::render(&report)),
+        Format::Markdown => markdown::render(&report),
+    })?;
+    let fails = report.outcomes.iter().any(|outcome| {
+        let action = Action::of(&outcome.preview.action);
+        let replaces = outcome.jobs_at_risk.map(|_| Action::ReplacesInstances);
+        match &flags.fail_on[..] {
+            [] => action != Action::Nothing,
+            chosen => chosen
+                .iter()
+                .any(|it| *it == action || Some(*it) == replaces),
+        }
+    });
+    Ok(ExitCode::from(u8::from(fails)))
 }

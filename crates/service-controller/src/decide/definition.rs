@@ -246,7 +246,8 @@ pub fn sieve(facts: &Facts, record: &Record) -> Sieve {
                 .retain(|key, _| [tags::OWNER, tags::UID].contains(&key.as_str()));
             is_listed(it)
                 || (is_made(it) && record.arn().is_none())
-                || (is_ours(it) && facts.deleting)
+                // A plan has neither a UID nor a record, and goes by the owner tag.
+                || (is_ours(it) && (facts.deleting || facts.uid.is_empty()))
         });
     })
 }

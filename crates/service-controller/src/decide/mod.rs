@@ -11,6 +11,7 @@ pub(crate) mod definition;
 mod deletion;
 mod drift;
 pub(crate) mod facts;
+pub(crate) mod forecast;
 mod job;
 mod lifecycle;
 mod named;

@@ -70,7 +70,7 @@ fn restore(facts: &Facts, record: &Record) -> Option<Decision> {
     })
 }
 
-fn by_lifecycle(facts: &Facts, record: &Record) -> Flow<Decision> {
+pub(super) fn by_lifecycle(facts: &Facts, record: &Record) -> Flow<Decision> {
     if annotations::is_set(&facts.annotations, PAUSED) {
         let message = format!(
             "Nothing is done, deletion included, until the annotation {PAUSED} is removed."

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use ack_batch_api::Kind;
 use ack_batch_api::annotations::{AdoptionPolicy, PAUSED, READ_ONLY, Settings};
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::references::links;
@@ -23,6 +24,10 @@ pub enum PlannedAction {
     Update(Effect),
     Submit,
     Refused(Note),
+    /// The object is removed, and its resource with it.
+    Deletes,
+    /// The object is removed, and its resource stays.
+    Releases,
 }
 
 #[derive(Debug, Default)]
@@ -33,6 +38,10 @@ pub struct Preview {
     /// What would be removed too, if the object's spec once set it.
     pub only_in_aws: Vec<Change>,
     pub notes: Vec<String>,
+    /// The first write, if there is one.
+    pub write: Option<Write>,
+    /// Whether removing the object afterwards would delete the resource. Only a record can tell.
+    pub deletes_on_removal: bool,
 }
 
 impl From<PlannedAction> for Preview {
@@ -47,30 +56,17 @@ impl From<PlannedAction> for Preview {
 /// Decides as if AWS were at rest, and an object that adopts or only reads were bound and managed.
 /// `Err` asks for a fact, as the controller's decision would.
 pub fn preview(facts: &Facts, record: &Record) -> Result<Preview, Query> {
-    let mut preview = Preview::default();
-    if facts
-        .settings
-        .as_ref()
-        .is_ok_and(|settings| settings.paused)
-    {
-        preview.notes.push(format!(
-            "Nothing is compared or done until the annotation {PAUSED} is removed."
-        ));
-        return Ok(preview);
+    if let Some(paused) = paused(facts) {
+        return Ok(paused);
     }
+    let mut preview = Preview::default();
     let (kind, stated) = (facts.kind, at_rest(facts));
     let mut subject = match Subject::admit(&stated, record) {
         Ok(subject) => subject,
         Err(problem) => return Ok(PlannedAction::Refused(problem).into()),
     };
     let settings = subject.settings;
-    // A job that an object of this name has submitted is found as adopt-or-create would find it.
-    let finding = Settings {
-        adoption_policy: settings
-            .adoption_policy
-            .or(kind.runs_once().then_some(AdoptionPolicy::AdoptOrCreate)),
-        ..settings.clone()
-    };
+    let finding = finding(kind, settings);
     subject.settings = &finding;
     let action = manage(&mut subject)?;
     let Some(first) = subject.current else {
@@ -99,24 +95,40 @@ pub fn preview(facts: &Facts, record: &Record) -> Result<Preview, Query> {
     };
     subject.settings = &managed;
     preview.take(manage(&mut subject)?, kind.runs_once());
-    let advisories = std::mem::take(&mut subject.decision.advisories);
-    preview
-        .notes
-        .extend(advisories.into_iter().map(|note| note.message));
     let (current, has_key) = (subject.current.unwrap_or(first), subject.key().is_some());
-    preview.compare(subject, current);
+    preview.compare(&mut subject, current);
+    preview.guess_at_edits(subject, current);
     preview.explain(settings, has_key);
     Ok(preview)
 }
 
-fn manage(subject: &mut Subject) -> Result<Action, Query> {
+pub(super) fn paused(facts: &Facts) -> Option<Preview> {
+    let is_paused = facts.settings.as_ref().is_ok_and(|it| it.paused);
+    is_paused.then(|| Preview {
+        notes: vec![format!(
+            "Nothing is compared or done until the annotation {PAUSED} is removed."
+        )],
+        ..Preview::default()
+    })
+}
+
+/// A job that an object of this name has submitted is found as adopt-or-create would find it.
+pub(super) fn finding(kind: Kind, settings: &Settings) -> Settings {
+    let implied = kind.runs_once().then_some(AdoptionPolicy::AdoptOrCreate);
+    Settings {
+        adoption_policy: settings.adoption_policy.or(implied),
+        ..settings.clone()
+    }
+}
+
+pub(super) fn manage(subject: &mut Subject) -> Result<Action, Query> {
     match lifecycle(subject.facts.kind).manage(subject) {
         Err(Action::Observe(query)) => Err(query),
         Ok(action) | Err(action) => Ok(action),
     }
 }
 
-fn at_rest(facts: &Facts) -> Facts {
+pub(super) fn at_rest(facts: &Facts) -> Facts {
     let mut facts = facts.clone();
     if let Some(Ok(found)) = &mut facts.seen.found {
         found.retain(|found| found.phase != Phase::Deleting);
@@ -130,9 +142,9 @@ fn at_rest(facts: &Facts) -> Facts {
 }
 
 impl Preview {
-    fn take(&mut self, action: Action, is_job: bool) {
+    pub(super) fn take(&mut self, action: Action, is_job: bool) {
         self.action = match action {
-            Action::Write(write) => match *write {
+            Action::Write(write) => match self.write.insert(*write) {
                 Write::Create { .. } if is_job => PlannedAction::Submit,
                 Write::Create { .. } => PlannedAction::Create,
                 Write::Revise { update, .. }
@@ -140,6 +152,9 @@ impl Preview {
                     update: Some(update),
                     ..
                 } => PlannedAction::Update(update.effect),
+                Write::Update { surplus, .. } if !surplus.is_empty() => {
+                    PlannedAction::Update(Effect::InPlace)
+                }
                 _ => PlannedAction::TagsOnly,
             },
             Action::Fill(_) => {
@@ -149,6 +164,7 @@ impl Preview {
             }
             Action::Report(Verdict { health, note }) => match (health, note.reason) {
                 (_, Reason::Synced | Reason::InProgress) => PlannedAction::Nothing,
+                (Health::Blocked, Reason::ReferenceNotReady) => PlannedAction::Refused(note),
                 // These two describe AWS, and refuse nothing that the object asks for.
                 (_, Reason::ResourceInvalid | Reason::OutcomeUnknown)
                 | (Health::Synced | Health::Settling | Health::Blocked, _) => {
@@ -161,34 +177,30 @@ impl Preview {
         };
     }
 
-    fn compare(&mut self, mut subject: Subject, current: &Observed) {
+    pub(super) fn compare(&mut self, subject: &mut Subject, current: &Observed) {
         let kind = subject.facts.kind;
-        let mut drift = lifecycle(kind).drift(&subject, current);
-        for field in resource(kind).written_on_edit(&current.spec) {
-            let theirs = &current.spec[field];
-            if let Some(ours) = subject.spec.get(field).filter(|ours| *ours != theirs) {
-                self.notes.push(format!(
-                    "AWS moves {field} by itself, and has {theirs}. It is set to {ours} only if that is an edit to the object."
-                ));
-            }
+        let drift = lifecycle(kind).drift(subject, current);
+        let advisories = std::mem::take(&mut subject.decision.advisories);
+        self.notes
+            .extend(advisories.into_iter().map(|note| note.message));
+        if let (PlannedAction::Update(Effect::NewRevision), Some(keep)) =
+            (&self.action, subject.settings.keep_revisions)
+        {
+            self.notes.push(format!(
+                "The object's own revisions beyond the newest {keep} are deregistered."
+            ));
         }
-        if kind.runs_once() {
-            for link in links(&subject.spec) {
-                link.resolve(subject.spec.to_mut(), "");
-            }
-            // The controller never sees an edit to a job, because the API server refuses it.
-            drift.update = subject.drift(current, &subject.spec).update;
-            if let Some(refusal) = drift.refusal(current) {
-                self.action = PlannedAction::Refused(refusal);
-            }
-        } else if *subject.spec != current.full_spec() && !subject.needs_filling(current) {
+        if !kind.runs_once()
+            && *subject.spec != current.full_spec()
+            && !subject.needs_filling(current)
+        {
             let record = Record {
                 owned_fields: owned_fields(&current.full_spec()),
                 ..Record::default()
             };
             let owning_all = Subject {
                 record: &record,
-                ..subject
+                ..subject.clone()
             };
             let removed = owning_all.drift(current, &owning_all.spec);
             let known: HashSet<_> = drift.all().map(|it| it.path.to_string()).collect();
@@ -200,17 +212,35 @@ impl Preview {
         self.current = Some(current.clone());
     }
 
+    /// Without the spec as it was, only AWS hints at an edit that the comparison leaves out.
+    fn guess_at_edits(&mut self, mut subject: Subject, current: &Observed) {
+        let kind = subject.facts.kind;
+        for field in resource(kind).written_on_edit(&current.spec) {
+            let theirs = &current.spec[field];
+            if let Some(ours) = subject.spec.get(field).filter(|ours| *ours != theirs) {
+                self.notes.push(format!(
+                    "AWS moves {field} by itself, and has {theirs}. It is set to {ours} only if that is an edit to the object."
+                ));
+            }
+        }
+        if kind.runs_once() {
+            let mut drift = lifecycle(kind).drift(&subject, current);
+            for link in links(&subject.spec) {
+                link.resolve(subject.spec.to_mut(), "");
+            }
+            // The controller never sees an edit to a job, because the API server refuses it.
+            drift.update = subject.drift(current, &subject.spec).update;
+            if let Some(refusal) = drift.refusal(current) {
+                (self.action, self.write) = (PlannedAction::Refused(refusal), None);
+            }
+            self.changes = drift.all().cloned().collect();
+        }
+    }
+
     fn explain(&mut self, settings: &Settings, has_key: bool) {
         if settings.read_only && self.action != PlannedAction::Nothing {
             self.notes.push(format!(
                 "This is what happens once the annotation {READ_ONLY} is removed."
-            ));
-        }
-        if let (PlannedAction::Update(Effect::NewRevision), Some(keep)) =
-            (&self.action, settings.keep_revisions)
-        {
-            self.notes.push(format!(
-                "The object's own revisions beyond the newest {keep} are deregistered."
             ));
         }
         if !(has_key || settings.never_creates() || settings.adoption_policy.is_some()) {

@@ -83,6 +83,7 @@ impl Decision {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Subject<'a> {
     pub facts: &'a Facts,
     /// The record as it was loaded. The next one is in `decision`.

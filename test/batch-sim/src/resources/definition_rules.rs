@@ -118,6 +118,10 @@ fn check_properties(holder: &Value, container_key: &str, fargate: bool) -> Resul
                 format_args!("{kind} must be provided in resourceRequirements."),
             )?;
         }
+        require(
+            !fargate || is_fargate_size(container),
+            "Fargate resource requirements are not valid.",
+        )?;
     } else if let Some(ecs) = holder.get("ecsProperties") {
         require(
             ecs.list("taskProperties").len() == 1,
@@ -158,6 +162,7 @@ fn check_task(task: &Value, containers: &[Value], fargate: bool) -> Result<()> {
         return forbid(task, &only_fargate, "EC2");
     }
     demand(task, &["executionRoleArn"], "Fargate")?;
+    in_range(&task["ephemeralStorage"], "sizeInGiB", 21..=200)?;
     forbid(task, &["ipcMode", "ulimits"], "Fargate")?;
     let mut hosts = volumes.iter().map(|volume| &volume["host"]);
     hosts.try_for_each(|host| forbid(host, &["sourcePath"], "Fargate"))
@@ -198,6 +203,32 @@ fn check_container(container: &Value, fargate: bool) -> Result<()> {
         )?;
     }
     Ok(())
+}
+
+/// As the API reference has it: for each amount of memory, the vCPUs that go with it.
+fn is_fargate_size(container: &Value) -> bool {
+    let amount = |kind| requirement(container, kind).map_or("", |it| it.text("value"));
+    let vcpus: &[f64] = match amount("MEMORY").parse().unwrap_or(0) {
+        512 => &[0.25],
+        1024 => &[0.25, 0.5],
+        2048 => &[0.25, 0.5, 1.0],
+        3072 => &[0.5, 1.0],
+        4096 => &[0.5, 1.0, 2.0],
+        5120 | 6144 | 7168 => &[1.0, 2.0],
+        8192 => &[1.0, 2.0, 4.0],
+        16384 => &[2.0, 4.0, 8.0],
+        20480 | 24576 | 28672 => &[4.0, 8.0],
+        memory @ 9216..=15360 if memory % 1024 == 0 => &[2.0, 4.0],
+        memory @ 17408..=30720 if memory % 1024 == 0 => &[4.0],
+        36864 | 45056 | 53248 => &[8.0],
+        32768 | 40960 | 49152 | 57344 => &[8.0, 16.0],
+        61440 => &[8.0, 32.0],
+        memory @ 65536..=114_688 if memory % 8192 == 0 => &[16.0],
+        122_880 => &[16.0, 32.0],
+        249_856 => &[32.0],
+        _ => &[],
+    };
+    amount("VCPU").parse().is_ok_and(|it| vcpus.contains(&it))
 }
 
 fn requirement<'a>(container: &'a Value, kind: &str) -> Option<&'a Value> {

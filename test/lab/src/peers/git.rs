@@ -6,7 +6,7 @@ use crate::process::temp_dir;
 use crate::tools::Invocation;
 
 /// The machine's own Git.
-pub(super) fn program() -> PathBuf {
+pub(crate) fn program() -> PathBuf {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let mut candidates = std::env::split_paths(&path).map(|dir| dir.join("git"));
     candidates

@@ -1,7 +1,7 @@
 //! Real Argo CD, Podman and Terraform, each of which its own target of make installs.
 
 mod argocd;
-mod git;
+pub(crate) mod git;
 mod podman;
 mod terraform;
 

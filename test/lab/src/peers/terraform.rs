@@ -16,6 +16,15 @@ pub struct Terraform {
 
 impl Terraform {
     pub async fn init(aws_url: &str, configuration: &str) -> Self {
+        Self::with_modules(aws_url, configuration, &[]).await
+    }
+
+    /// Each module is a name, which is also its folder, and its configuration.
+    pub async fn with_modules(
+        aws_url: &str,
+        configuration: &str,
+        modules: &[(&str, &str)],
+    ) -> Self {
         let terraform = Self {
             prefix: super::installed("terraform", "test-terraform"),
             dir: temp_dir("terraform"),
@@ -31,31 +40,50 @@ impl Terraform {
                  }}
                }}"#
         );
-        fs::write(terraform.dir.path().join("provider.tf"), provider).expect("a new file");
-        terraform.configure(configuration);
+        terraform.configure("", configuration);
+        fs::write(terraform.folder().join("provider.tf"), provider).expect("a new file");
+        for (module, configuration) in modules {
+            terraform.configure(module, configuration);
+        }
         // With this flag, Terraform asks no registry.
         let plugins = format!("-plugin-dir={}/plugins", terraform.prefix.display());
         terraform.run(&["init", &plugins]).await.succeeded();
         terraform
     }
 
-    /// Replaces all but the provider.
-    pub fn configure(&self, configuration: &str) {
-        fs::write(self.dir.path().join("main.tf"), configuration).expect("a writable folder");
+    /// The working folder. Its parent is the test's own too.
+    pub fn folder(&self) -> PathBuf {
+        self.dir.path().join("infrastructure")
+    }
+
+    /// Replaces all of a module but the provider. The root module has no name.
+    pub fn configure(&self, module: &str, configuration: &str) {
+        let folder = self.folder().join(module);
+        fs::create_dir_all(&folder).expect("a writable folder");
+        fs::write(folder.join("main.tf"), configuration).expect("a writable folder");
+    }
+
+    /// What a shell needs to run `terraform`.
+    pub fn environment(&self) -> [(&'static str, String); 4] {
+        [
+            (
+                "PATH",
+                format!("{}/bin:/usr/bin:/bin", self.prefix.display()),
+            ),
+            ("CHECKPOINT_DISABLE", "1".to_owned()),
+            ("TF_CLI_ARGS", "-no-color".to_owned()),
+            ("TF_INPUT", "0".to_owned()),
+        ]
     }
 
     pub async fn run(&self, args: &[&str]) -> Output {
         let invocation = Invocation {
             program: &self.prefix.join("bin/terraform"),
             args,
-            environment: &[
-                ("CHECKPOINT_DISABLE", "1".to_owned()),
-                ("TF_CLI_ARGS", "-no-color".to_owned()),
-                ("TF_INPUT", "0".to_owned()),
-            ],
+            environment: &self.environment(),
             // The provider sleeps before it first looks at what it has created.
             limit: Duration::from_mins(10),
         };
-        invocation.run(self.dir.path(), b"").await
+        invocation.run(&self.folder(), b"").await
     }
 }

@@ -5,24 +5,22 @@ use std::fmt::Display;
 use ack_batch_api::InvalidSpec;
 use ack_batch_api::conditions::shorten;
 
-use crate::output;
-
 /// Beyond this many, errors are only counted.
 const MOST: usize = 1000;
 const LONGEST: usize = 2000;
 
 #[derive(Default)]
-pub(super) struct Errors {
+pub struct Errors {
     shown: Vec<String>,
     more: usize,
 }
 
 impl Errors {
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.shown.is_empty()
     }
 
-    pub fn add(&mut self, error: impl Display) {
+    pub(super) fn add(&mut self, error: impl Display) {
         if self.shown.len() < MOST {
             self.add_last(error);
         } else {
@@ -31,12 +29,12 @@ impl Errors {
     }
 
     /// Adds the error that ends the reading, however many came before it.
-    pub fn add_last(&mut self, error: impl Display) {
+    pub(super) fn add_last(&mut self, error: impl Display) {
         self.shown.push(shorten(&format!("{error:#}"), LONGEST));
     }
 
     /// Adds the problems of one object, in the order of their lines.
-    pub fn add_located(
+    pub(super) fn add_located(
         &mut self,
         file: &str,
         mut problems: Vec<InvalidSpec>,
@@ -52,12 +50,16 @@ impl Errors {
         }
     }
 
-    pub fn report(&self) {
-        for error in &self.shown {
-            output::report(&format!("error: {error}"));
-        }
-        if self.more > 0 {
-            output::report(&format!("error: and {} more", self.more));
-        }
+    pub fn into_lines(self) -> impl Iterator<Item = String> {
+        let more = (self.more > 0).then(|| format!("and {} more", self.more));
+        self.shown.into_iter().chain(more)
+    }
+}
+
+impl From<anyhow::Error> for Errors {
+    fn from(error: anyhow::Error) -> Self {
+        let mut errors = Self::default();
+        errors.add(error);
+        errors
     }
 }

@@ -9,10 +9,27 @@ use ack_batch_api::{GROUP, Kind, SHARED_GROUP, VERSION, references};
 use ack_batch_aws::{Observed, diff};
 use serde_json::{Value, json};
 
-use super::Estate;
-use super::flags::{Form, Style};
+use crate::Estate;
 
 const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
+
+/// How a manifest looks.
+#[derive(Default)]
+pub struct Style {
+    pub namespace: Option<String>,
+    /// What goes before the name of each object.
+    pub name_prefix: String,
+    /// Whether to leave out `read-only`.
+    pub manage: bool,
+    /// Whether each is an AdoptedResource, and not the object itself.
+    pub as_requests: bool,
+}
+
+impl Style {
+    pub(crate) fn name(&self, kind: Kind, found: &Observed) -> String {
+        format!("{}{}", self.name_prefix, found.object_name(kind))
+    }
+}
 
 pub struct Manifest {
     /// Where it goes in a folder.
@@ -33,7 +50,7 @@ pub struct Manifests<'a> {
 impl<'a> Manifests<'a> {
     pub fn new(style: &'a Style, region: &'a str, estate: &'a Estate) -> Self {
         let mut targets = HashMap::new();
-        for (kind, found) in super::each(estate) {
+        for (kind, found) in crate::each(estate) {
             targets.extend([&found.arn, &found.key].map(|id| ((kind, id.as_str()), found)));
         }
         Self {
@@ -47,11 +64,12 @@ impl<'a> Manifests<'a> {
 
     /// Builds the manifests lazily, so that a large estate is not in memory twice.
     pub fn iter(&self) -> impl Iterator<Item = Manifest> + Clone {
-        super::each(self.estate).map(|(kind, found)| {
-            let name = found.object_name(kind);
-            let mut object = match self.style.form {
-                Form::Manifests => self.object(kind, found, &name),
-                Form::AdoptedResources => self.request(kind, found, &name),
+        crate::each(self.estate).map(|(kind, found)| {
+            let name = self.style.name(kind, found);
+            let mut object = if self.style.as_requests {
+                self.request(kind, found, &name)
+            } else {
+                self.object(kind, found, &name)
             };
             object["metadata"]["annotations"][SYNC_WAVE] = kind.wave().to_string().into();
             if let Some(namespace) = &self.style.namespace {
@@ -69,7 +87,7 @@ impl<'a> Manifests<'a> {
         // A job keeps literal ARNs: it must not depend on queue or definition objects that may go.
         if !kind.runs_once() {
             references::refer(kind, &mut spec, &|target, id| {
-                Some(self.targets.get(&(target, id))?.object_name(target))
+                Some(self.style.name(target, self.targets.get(&(target, id))?))
             });
         }
         let mut annotations = self.safeguards();

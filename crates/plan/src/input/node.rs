@@ -48,6 +48,11 @@ impl Node {
         }
     }
 
+    /// A member as JSON, which takes far less memory than its parts.
+    pub fn json(&self, key: &str) -> String {
+        serde_json::to_string(&self.get(key)).unwrap_or_default()
+    }
+
     /// The line of a path such as `spec.items[2].name`, or of as much of it as there is.
     pub fn line_of(&self, path: &str) -> u64 {
         let step = if let Content::List(items) = &self.content {

@@ -1,0 +1,87 @@
+//! The actions, as flags and reports name them.
+
+use ack_batch_aws::Effect;
+use ack_batch_service_controller::PlannedAction;
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    Nothing,
+    Create,
+    TagsOnly,
+    InPlace,
+    NewRevision,
+    ReplacesInstances,
+    SubmitsJob,
+    Releases,
+    Deletes,
+    Refused,
+}
+
+impl Action {
+    /// In the order of the summary.
+    pub const ALL: [Self; 10] = [
+        Self::Nothing,
+        Self::Create,
+        Self::TagsOnly,
+        Self::InPlace,
+        Self::NewRevision,
+        Self::ReplacesInstances,
+        Self::SubmitsJob,
+        Self::Releases,
+        Self::Deletes,
+        Self::Refused,
+    ];
+
+    pub fn of(action: &PlannedAction) -> Self {
+        match action {
+            PlannedAction::Nothing => Self::Nothing,
+            PlannedAction::Create => Self::Create,
+            PlannedAction::TagsOnly => Self::TagsOnly,
+            PlannedAction::Update(Effect::InPlace) => Self::InPlace,
+            PlannedAction::Update(Effect::NewRevision) => Self::NewRevision,
+            PlannedAction::Update(Effect::ReplacesInstances) => Self::ReplacesInstances,
+            PlannedAction::Submit => Self::SubmitsJob,
+            PlannedAction::Releases => Self::Releases,
+            PlannedAction::Deletes => Self::Deletes,
+            PlannedAction::Refused(_) => Self::Refused,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Nothing => "nothing",
+            Self::Create => "create",
+            Self::TagsOnly => "tags-only",
+            Self::InPlace => "in-place",
+            Self::NewRevision => "new-revision",
+            Self::ReplacesInstances => "replaces-instances",
+            Self::SubmitsJob => "submits-job",
+            Self::Releases => "releases",
+            Self::Deletes => "deletes",
+            Self::Refused => "refused",
+        }
+    }
+
+    pub(super) fn in_words(self) -> String {
+        self.name().replace("-job", " a job").replace('-', " ")
+    }
+
+    pub(super) fn is_grave(self) -> bool {
+        matches!(
+            self,
+            Self::ReplacesInstances | Self::Deletes | Self::Refused
+        )
+    }
+}
+
+impl ValueEnum for Action {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL[1..]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(self.name().into())
+    }
+}

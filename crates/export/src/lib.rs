@@ -1,0 +1,44 @@
+//! AWS Batch as manifests that are ready for Git.
+
+mod folder;
+mod kustomization;
+mod manifests;
+pub mod terraform;
+mod warnings;
+pub mod yaml;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ack_batch_api::{Identity, Kind};
+use ack_batch_aws::{Error, Observed, Phase, Session, Sieve};
+
+pub use crate::folder::Folder;
+pub use crate::manifests::{Manifest, Manifests, Style};
+pub use crate::warnings::{Warning, warnings};
+
+/// What was found, in the order in which it is printed.
+pub type Estate = BTreeMap<Kind, Vec<Observed>>;
+
+pub fn each(estate: &Estate) -> impl Iterator<Item = (Kind, &Observed)> + Clone {
+    estate
+        .iter()
+        .flat_map(|(kind, found)| found.iter().map(|found| (*kind, found)))
+}
+
+/// One resource. A definition is its highest ACTIVE revision, unless the identity has one.
+pub async fn look_up(
+    aws: &Arc<Session>,
+    kind: Kind,
+    identity: &Identity,
+) -> Result<Option<Observed>, Error> {
+    let (key, revision) = (
+        identity.key.as_deref().unwrap_or_default(),
+        identity.revision,
+    );
+    let mut found = aws.read_sifted(kind, key, Sieve::newest(revision)).await?;
+    found.retain(|it| {
+        it.phase != Phase::Deleting && (revision.is_none() || it.revision == revision)
+    });
+    Ok(found.into_iter().max_by_key(|found| found.revision))
+}

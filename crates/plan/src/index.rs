@@ -1,0 +1,168 @@
+//! The other objects of the input, as the cluster will have them once all is applied.
+
+use std::collections::HashMap;
+
+use ack_batch_api::references::{Link, links};
+use ack_batch_api::{Kind, Standing};
+use ack_batch_runtime::Key;
+use ack_batch_service_controller::{
+    Facts, ObjectId, Rival, Target, TargetState, Targets, target_key,
+};
+use jiff::Timestamp;
+
+use crate::base::Removal;
+use crate::subject::{Entry, Subject};
+
+/// A kind, a region, and a name or ID in AWS.
+type Resource<'a> = (Kind, &'a str, &'a str);
+
+#[derive(Default)]
+pub(crate) struct Index<'a> {
+    by_name: HashMap<(Kind, &'a Key), &'a Subject>,
+    first_writers: HashMap<Resource<'a>, &'a Subject>,
+    /// For each removed object, its ARN if it stays until its resource is deleted.
+    removed: HashMap<(Kind, Key), Option<&'a str>>,
+    deleted: Vec<Resource<'a>>,
+}
+
+/// The resource that an object would write to.
+fn claim(subject: &Subject) -> Option<Resource<'_>> {
+    let writes = subject
+        .facts
+        .settings
+        .as_ref()
+        .is_ok_and(|it| !it.read_only);
+    subject.resource().filter(|_| writes)
+}
+
+impl<'a> Index<'a> {
+    pub fn of(entries: &'a [Entry], removals: &'a [Removal]) -> Self {
+        let mut index = Self::default();
+        for subject in entries.iter().filter_map(Entry::admitted) {
+            index
+                .by_name
+                .insert((subject.facts.kind, &subject.facts.key), subject);
+            if let Some(claim) = claim(subject) {
+                let first = index.first_writers.entry(claim).or_insert(subject);
+                if subject.record.arn().is_some() && first.record.arn().is_none() {
+                    *first = subject;
+                }
+            }
+        }
+        for removal in removals {
+            let (manifest, deleted) = (removal.outcome.manifest, removal.deleted());
+            let current = removal
+                .outcome
+                .preview
+                .current
+                .as_ref()
+                .filter(|_| deleted.is_some());
+            index
+                .removed
+                .insert((manifest.kind, manifest.key()), current.map(|it| &*it.arn));
+            index.deleted.extend(deleted);
+        }
+        index
+    }
+
+    /// An object's facts, with those about the other objects.
+    pub fn facts(&self, subject: &Subject) -> Facts {
+        let mut facts = subject.facts.clone();
+        let target = |link: &Link| {
+            let (kind, key) = (
+                link.field.target,
+                target_key(link, subject.facts.key.namespace())?,
+            );
+            let state = self.state(kind, &key);
+            let id = ObjectId {
+                kind,
+                key,
+                version: None,
+            };
+            Ok(Target { id, state })
+        };
+        facts.seen.targets = Some(Targets {
+            links: links_of(subject).iter().map(target).collect(),
+            ..Targets::default()
+        });
+        facts.seen.rivals = Some(self.rival(subject).into_iter().collect());
+        facts
+    }
+
+    fn state(&self, kind: Kind, key: &Key) -> Option<TargetState> {
+        let (value, deleting) = match self.by_name.get(&(kind, key)) {
+            // What is still to be created has no ARN, and its name stands in.
+            Some(it) => (
+                it.found()
+                    .last()
+                    .map(|found| &*found.arn)
+                    .or(it.key.as_deref()),
+                false,
+            ),
+            None => match self.removed.get(&(kind, key.clone())) {
+                Some(arn) => (Some((*arn)?), true),
+                None => (None, false),
+            },
+        };
+        Some(TargetState {
+            deleting,
+            synced: true,
+            value: Some(value.unwrap_or_default().to_owned()),
+            ..TargetState::default()
+        })
+    }
+
+    /// A note for each reference whose target the input lacks.
+    pub fn missing_targets(&self, subject: &Subject) -> Vec<String> {
+        let note = |link: &Link| {
+            let (kind, key) = (
+                link.field.target,
+                target_key(link, subject.facts.key.namespace()).ok()?,
+            );
+            let field = link.top_level_field();
+            if self.by_name.contains_key(&(kind, &key)) {
+                None
+            } else if self.removed.contains_key(&(kind, key.clone())) {
+                Some(format!(
+                    "{field} refers to the {kind} {key}, whose manifest is removed."
+                ))
+            } else {
+                Some(format!(
+                    "{field} is not compared, because the input has no valid {kind} {key}. \
+                     Unless the cluster has one, this object waits for it."
+                ))
+            }
+        };
+        links_of(subject).iter().filter_map(note).collect()
+    }
+
+    pub fn writer_of<'s>(&'s self, resource: Resource<'s>) -> Option<&'s Subject> {
+        let writers: &HashMap<Resource<'s>, &Subject> = &self.first_writers;
+        writers.get(&resource).copied()
+    }
+
+    pub fn deletes(&self, resource: Resource) -> bool {
+        self.deleted.contains(&resource)
+    }
+
+    /// The object before this one that would take the same resource, or create it.
+    fn rival(&self, subject: &Subject) -> Option<Rival> {
+        let first = self.writer_of(claim(subject)?)?;
+        let settings = first.facts.settings.as_ref().ok()?;
+        let takes_it =
+            settings.adopted || settings.adoption_policy.is_some() || first.found().is_empty();
+        (takes_it && !std::ptr::eq(first, subject)).then(|| Rival {
+            id: ObjectId {
+                kind: first.facts.kind,
+                key: first.facts.key.clone(),
+                version: None,
+            },
+            standing: Standing::Writer,
+            created: Timestamp::MIN,
+        })
+    }
+}
+
+fn links_of(subject: &Subject) -> Vec<Link> {
+    subject.facts.spec.as_ref().map(links).unwrap_or_default()
+}
