@@ -83,6 +83,7 @@ pub fn start(workers: &mut Workers, cluster: &Arc<Cluster>, aws: &Arc<Aws>, opti
             shared: shared.clone(),
             queue: queue.clone(),
             timers: Timers::default(),
+            is_pruned: false.into(),
         };
         workers.start(cluster.objects(kind), queue, reconciler);
     }

@@ -1,6 +1,7 @@
 //! One reconcile: decide, do what the decision asks for, and repeat until it gives a verdict.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ack_batch_api::annotations::{self, READ_ONLY, Settings};
 use ack_batch_api::status::Status;
@@ -25,6 +26,8 @@ pub(crate) struct KindReconciler {
     pub shared: Arc<Shared>,
     pub queue: Arc<Queue>,
     pub timers: Timers,
+    /// The installed CRD lacks the newest fields of the status, as the last write of them showed.
+    pub is_pruned: AtomicBool,
 }
 
 /// Why an action could not be carried out, as the action that ends the reconcile.
@@ -323,6 +326,12 @@ impl Reconcile<'_> {
         status.mode = Some(mode(&self.facts).to_owned());
         let before = self.status_before(&status);
         let written = self.writer.finish(self.context, &before, status, &[]).await;
+        if before.mode.is_none() && written.is_ok() {
+            let stored = self.writer.object().status().unwrap_or_default();
+            reconciler
+                .is_pruned
+                .store(stored.mode.is_none(), Ordering::Relaxed);
+        }
         written.err().unwrap_or(requeue)
     }
 
@@ -333,7 +342,7 @@ impl Reconcile<'_> {
             return object.status().unwrap_or_default();
         }
         let mut before = object.batch_status(self.facts.kind).unwrap_or_default();
-        if before.mode.is_none() {
+        if before.mode.is_none() && self.reconciler.is_pruned.load(Ordering::Relaxed) {
             (before.mode, before.drifted) = (new.mode.clone(), new.drifted);
             before.synced_values.clone_from(&new.synced_values);
         }
