@@ -47,7 +47,7 @@ jobs:
       - name: Plan
         run: |
           ack-batch plan -f batch --base-ref HEAD^ --cluster-name prod-eu --quiet --output markdown \
-            --fail-on refused,replaces-instances,deletes >"$RUNNER_TEMP/plan.md"
+            --fail-on refused,replaces-instances,deletes,uncertain >"$RUNNER_TEMP/plan.md"
       - name: Comment
         if: ${{ !cancelled() }}
         env:

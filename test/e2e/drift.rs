@@ -75,6 +75,13 @@ async fn a_read_only_object_gives_the_values_and_its_columns_say_so() {
     world.seed();
     let other = fixtures::fargate_environment("watched");
     world.aws.create("CreateComputeEnvironment", other);
+    let revise = || {
+        world.aws.create(
+            "RegisterJobDefinition",
+            fixtures::container_definition("revised"),
+        )
+    };
+    revise();
     let watching = |object| annotated(object, &[(READ_ONLY, "true")]);
     ns.create(watching(object(KIND, "watched", fargate())))
         .await;
@@ -95,6 +102,15 @@ async fn a_read_only_object_gives_the_values_and_its_columns_say_so() {
         "{message}"
     );
     ns.synced(KIND, "managed").await;
+    let followed = ns
+        .adopt("JobDefinition", "other", json!({"nameOrID": "revised"}))
+        .await;
+    assert_eq!(followed["status"]["drifted"], false);
+    revise();
+    ns.wait_for("JobDefinition", "other", "drift", |it| {
+        it["status"]["drifted"] == true
+    })
+    .await;
     // The simulator returns subnets in any order.
     world.assert_silent(KIND, 5).await;
 

@@ -80,7 +80,13 @@ async fn teams_and_regions_join_a_folder_one_by_one() {
         (names(&built(&estate, dir).await), pool()),
         ("main mpi pool".to_owned(), first)
     );
-    export("--name pool --force").await.succeeded();
+    let forced = export("--name pool --force").await;
+    assert!(
+        forced
+            .stderr
+            .contains("before you commit:\n  computeenvironments/pool.yaml\n"),
+        "{forced:?}"
+    );
     assert!(pool().contains(READ_ONLY));
     assert_eq!(names(&built(&estate, dir).await), "main mpi pool");
 
@@ -115,20 +121,49 @@ async fn teams_and_regions_join_a_folder_one_by_one() {
         plan.ends_with("Plan for 5 objects: no changes.\n"),
         "{plan}"
     );
+}
 
-    assert!(
-        export("--name-prefix EU_")
-            .await
-            .failed()
-            .contains("lower-case")
-    );
-    fs::remove_file(dir.join("b/kustomization.yaml")).unwrap();
-    assert!(
-        export("--name task")
-            .await
-            .failed()
-            .contains("has manifests but no kustomization")
-    );
+#[tokio::test]
+async fn a_merge_names_what_it_takes_over_and_refuses_what_would_break_the_folder() {
+    let estate = Estate::start().await;
+    for (edit, flags, is_written, expected) in [
+        (
+            ":",
+            "--name mpi --name pod --manage --force",
+            true,
+            "first export:\n  jobdefinitions/pod.yaml\n",
+        ),
+        (
+            ":",
+            "--name mpi --name-prefix a-",
+            false,
+            "jobdefinitions/mpi.yaml has the resource",
+        ),
+        (":", "--name-prefix A_", false, "lower-case"),
+        (
+            "echo 'resources: [./jobdefinitions/]' >$k",
+            "",
+            false,
+            "kustomization of its own",
+        ),
+        ("rm $k", "", false, "has manifests but no kustomization"),
+    ] {
+        let (dir, export) = (
+            tempfile::tempdir().unwrap(),
+            "ack-batch export --output-dir b --merge",
+        );
+        let commands =
+            format!("{export} --name mpi; k=b/kustomization.yaml; {edit}; {export} {flags}");
+        let output = estate.cli().shell(dir.path(), &commands).await;
+        assert!(
+            output.stderr.contains(expected) && !output.stderr.contains("overwritten"),
+            "{output:?}"
+        );
+        assert_eq!(
+            dir.path().join("b/jobdefinitions/pod.yaml").exists(),
+            is_written
+        );
+    }
 }
 
 fn state() -> Value {
@@ -182,8 +217,9 @@ async fn a_state_gives_its_own_resources_and_blocks_for_just_those() {
         "aws_batch_job_definition.all awscc_batch_job_queue.main"
     );
     for expected in [
+        r#"all["a"]: AWS has revision 2"#,
         r#"far["a"]: account 111122223333, region eu-west-1"#,
-        r#"state:
+        r#"by --name:
   module.batch[0].aws_batch_job_queue.gone["a"]"#,
     ] {
         assert!(all.stderr.contains(expected), "{}", all.stderr);
@@ -201,6 +237,19 @@ async fn a_state_gives_its_own_resources_and_blocks_for_just_those() {
     );
     let command = r#"terraform state rm 'module.batch[0].aws_batch_job_definition.all["a"]'"#;
     assert!(some.stderr.contains(command), "{}", some.stderr);
+
+    let (_, blocks) = export("state --removed-blocks removed.tf --output-dir both --merge").await;
+    assert_eq!(
+        blocks,
+        "awscc_batch_job_queue.main aws_batch_job_definition.all"
+    );
+    assert!(
+        export("state --removed-blocks state --force")
+            .await
+            .0
+            .failed()
+            .contains("ends in .tf")
+    );
 
     // Terraform must not forget what no folder has.
     fs::remove_file(dir.join("removed.tf")).unwrap();

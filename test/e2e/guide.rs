@@ -135,10 +135,11 @@ async fn crossplane_s_jobs_come_over_and_none_runs_again() {
     let (dir, kubeconfig) = (tempfile::tempdir().unwrap(), cluster.kubeconfig());
     let cli = Cli::new(BINARY, &aws.url()).env("KUBECONFIG", kubeconfig.to_str().unwrap());
     let run = async |commands: &str| cli.shell(dir.path(), commands).await.succeeded();
-    let [orphan, save, delete, restore] = &commands("Crossplane")[..] else {
+    let [orphan, check, save, delete, restore] = &commands("Crossplane")[..] else {
         panic!()
     };
     assert_eq!(run(orphan).await.matches("patched").count(), 4);
+    assert_eq!(run(check).await.matches(" Orphan ").count(), 4);
     assert!(run(save).await.contains("Plan for 1 object: no changes."));
     assert_eq!(run(delete).await.matches("deleted").count(), 4);
     let _controller = brisk(&cluster, &aws.url()).values(values).start().await;

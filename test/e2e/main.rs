@@ -41,6 +41,7 @@ mod pasted_specs;
 mod plan;
 mod plan_agreement;
 mod plan_base;
+mod plan_doubts;
 mod plan_gate;
 mod plan_input;
 mod pruned_fields;

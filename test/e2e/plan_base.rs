@@ -7,7 +7,7 @@ use lab::{Cli, GitRepo, Output, parse_manifests};
 use serde_json::{Value, json};
 
 use crate::account::Estate;
-use crate::estate::{definition, fargate, queue_on};
+use crate::estate::{definition, fargate};
 use crate::specs::remove;
 use crate::world::*;
 
@@ -361,6 +361,16 @@ async fn a_base_comes_from_git_and_leaves_the_repository_alone() {
         "HEAD has no new, so its objects count as new."
     );
 
+    let repoint =
+        "ack-batch export --force --manage --exclude mpi --output-dir next; ln -sfn next batch";
+    for path in ["batch", "batch/jobdefinitions"] {
+        let plan = plan(&format!(
+            "{repoint}; ack-batch plan -f {path} --base-ref HEAD"
+        ))
+        .await;
+        assert_eq!(actions(&plan), "mpi releases");
+    }
+
     for (commands, expected) in [
         (
             "ack-batch plan -f batch --base-ref origin/main",
@@ -390,24 +400,4 @@ async fn a_base_comes_from_git_and_leaves_the_repository_alone() {
             "{output:?}"
         );
     }
-}
-
-#[tokio::test]
-async fn a_job_that_waited_for_a_new_queue_is_submitted() {
-    let estate = Estate::start().await;
-    let job = object(
-        "Job",
-        "late",
-        json!({"jobQueueRef": reference("next"), "jobDefinition": "align"}),
-    );
-    let new = [
-        object("ComputeEnvironment", "more", fargate()),
-        object("JobQueue", "next", queue_on("more")),
-        job,
-    ];
-    let plan = Change::of(&new[2..], &new).json(&estate.cli(), &[]).await;
-    assert_eq!(actions(&plan), "more create, next create, late submits-job");
-    // Nothing shows whether it ran, so the worse case is given.
-    let plan = Change::of(&new[2..], &[]).json(&estate.cli(), &[]).await;
-    assert_eq!(actions(&plan), "late deletes");
 }

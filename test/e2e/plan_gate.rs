@@ -186,6 +186,27 @@ async fn markdown_keeps_text_as_text_hides_secrets_and_fits_a_comment() {
         "{page}"
     );
 
+    let long = |end: &str| {
+        let mut align = old
+            .iter()
+            .find(|it| it["metadata"]["name"] == "align")
+            .unwrap()
+            .clone();
+        align["spec"]["containerProperties"]["command"] = json!(["é".repeat(400), end]);
+        [align]
+    };
+    estate.aws.edit(&arn("job-definition/align:2"), |align| {
+        align["containerProperties"]["command"] = json!(["é".repeat(400), "list"]);
+    });
+    let page = Change::of(&long("list"), &long("wipe"))
+        .plan(&estate.cli(), &["-omarkdown"])
+        .await
+        .stdout;
+    assert!(
+        page.contains(r#"é","list"] -> ...é"#) && page.contains("wipe"),
+        "{page}"
+    );
+
     let mut large = definition("a");
     large["parameters"] = (0..100)
         .map(|it| (it.to_string(), "x".repeat(100)))
@@ -274,7 +295,7 @@ async fn a_kustomization_that_disagrees_with_its_folder_is_a_warning() {
         ),
         (
             "mkdir c; echo '- ../c' >>$k",
-            "lists ../c, which is not in the input",
+            "lists ../c, which is not among",
         ),
         (
             "echo 'namePrefix: a-' >>$k",
@@ -331,6 +352,16 @@ async fn other_batch_objects_are_named_when_they_are_skipped() {
 Plan for 0 objects: no changes. Skipped 4 objects of other kinds.
 ";
     assert_eq!(change.plan(&estate.cli(), &[]).await.succeeded(), expected);
+    let removed = Change::of(&objects, &objects[2..])
+        .plan(&estate.cli(), &["--fail-on=uncertain"])
+        .await;
+    assert!(
+        removed
+            .stdout
+            .contains("cannot tell what removing JobQueue.batch")
+            && !removed.status.success(),
+        "{removed:?}"
+    );
     let plan = change.json(&estate.cli(), &[]).await;
     assert_eq!(
         (items(&plan["skippedBatchObjects"]).len(), actions(&plan)),

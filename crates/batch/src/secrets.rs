@@ -21,10 +21,17 @@ pattern!(
     SECRET_NAME,
     r"(?i)(passw(or)?d|passphrase|[_-]pass|[_-]pwd|secret|token|credentials?|(api|access|private|secret|license|signing|encryption)[_-]?key)$"
 );
-// Hiding too much costs less than warning too often, so this one takes the word anywhere.
+// Hiding too much costs less than warning too often, so these two take more.
 pattern!(
-    SECRET_WORD,
-    r"(?i)passw|passphrase|secret|token|credential|key$|(^|[_-])(pass|pwd|pw|key|auth|dsn)([_-]|$)"
+    SUSPECT_NAME,
+    r"(?i)passw|passphrase|secret|token|credential|webhook|(key|pass|pwd)$|(^|[_-])(pass|pwd|pw|pat|key|auth|dsn)([_-]|$)"
+);
+pattern!(
+    SUSPECT_SHAPE,
+    r#"(?ix)
+      (passw|secret|token|credential|authorization)[\w-]*(=|["']?:[\s"'])
+    | (key|pass|pwd)(=|["']?:[\s"'])
+    | ://\S*@ | github_pat_ | glpat- | hooks\.slack\.com | /webhooks?/ | [?&](sig|signature)="#
 );
 // Values that are not secrets themselves: ARNs, paths, variables, booleans and blanks.
 pattern!(POINTER, r"(?i)^(arn:|ref::|\$|/|s3://|(true|false|none)?$)");
@@ -75,10 +82,10 @@ pub fn paths(mut spec: Value) -> Vec<String> {
 pub fn masked(path: &Path, value: &Value, hide: Hide) -> Value {
     let mut value = value.clone();
     visit(path, path.label(), &mut value, &mut |path, label, text| {
-        let named = SECRET_WORD.is_match(label) && !text.starts_with("arn:");
+        let named = SUSPECT_NAME.is_match(label) && !text.starts_with("arn:");
         let is_free =
             hide == Hide::FreeText && path.fields().iter().any(|field| FREE_TEXT.contains(field));
-        if named || is_free || SECRET_SHAPE.is_match(text) {
+        if named || is_free || SECRET_SHAPE.is_match(text) || SUSPECT_SHAPE.is_match(text) {
             HIDDEN.clone_into(text);
         }
     });
@@ -157,6 +164,38 @@ mod tests {
             "parameters.apiKey",
         ];
         assert_eq!(paths(spec), expected);
+    }
+
+    #[test]
+    fn the_usual_ways_to_write_a_secret_are_hidden() {
+        let is_hidden = |key: &str, text: &str| {
+            masked(&Path::default().field(key), &json!(text), Hide::Suspects) != text
+        };
+        for text in [
+            "AWS_SECRET_ACCESS_KEY=a run",
+            "DB_PASS=a",
+            "Server=a;Pwd=b;",
+            "password: a",
+            "Authorization: Basic YQ==",
+            "postgres://u:pa$s/s@db",
+            "https://glpat-a@gitlab.com",
+            "github_pat_a",
+            "https://hooks.slack.com/services/a",
+        ] {
+            assert!(is_hidden("note", text), "{text}");
+        }
+        assert!(
+            ["dbpass", "GH_PAT", "SLACK_WEBHOOK_URL"]
+                .iter()
+                .all(|key| is_hidden(key, "a"))
+        );
+        for text in [
+            "repo/image@sha256:a",
+            "arn:aws:secretsmanager:a:1:secret:db",
+            "https://example.com/a",
+        ] {
+            assert!(!is_hidden("image", text), "{text}");
+        }
     }
 
     #[test]

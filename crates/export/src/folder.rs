@@ -6,14 +6,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use ack_batch_api::Kind;
-use ack_batch_api::annotations::ADOPTION_FIELDS;
-use ack_batch_api::arn::Arn;
-use anyhow::{Context, bail, ensure};
-use serde_json::Value;
+use anyhow::{Context, bail};
 use tempfile::TempPath;
-use walkdir::WalkDir;
 
-use crate::{Manifest, Warning, kustomization, yaml};
+use crate::{Manifest, Warning, kustomization, merge, yaml};
 
 /// No file in it is ever removed, and nothing is written if one is in the way.
 pub struct Folder<'a> {
@@ -28,16 +24,16 @@ impl Folder<'_> {
     pub fn write(
         &self,
         manifests: impl Iterator<Item = Manifest> + Clone,
-    ) -> anyhow::Result<Option<Warning>> {
+    ) -> anyhow::Result<Vec<Warning>> {
         let (dir, index) = (self.dir, kustomization::path_in(self.dir));
         let paths: Vec<_> = manifests.clone().map(|manifest| manifest.path).collect();
         // An empty kustomization in place of a full one would have Argo CD prune everything.
         if paths.is_empty() {
-            return Ok(None);
+            return Ok(Vec::new());
         }
-        let mut differing = Vec::new();
+        let mut warnings = Vec::new();
         if self.merge {
-            differing = self.check_merge(&index, manifests.clone())?;
+            warnings = merge::check(self, &index, manifests.clone())?;
         } else if !self.force {
             check_free(
                 paths
@@ -68,71 +64,14 @@ impl Folder<'_> {
             };
             moved.with_context(|| format!("cannot write {}", path.display()))?;
         }
-        Ok(match (self.merge, self.force) {
-            (true, true) => None,
-            (true, false) => Warning::of(
-                "These files were kept, and differ from this export. --force overwrites them:",
-                differing,
-            ),
-            (false, _) => Warning::of(
+        if !self.merge {
+            warnings.extend(Warning::of(
                 "Files from before that kustomization.yaml no longer lists. Delete them, or list them again; --merge keeps them listed:",
                 unlisted(dir, &paths),
-            ),
-        })
-    }
-
-    /// Fails if a merge would drop or replace another resource. Gives the files that differ.
-    fn check_merge(
-        &self,
-        index: &Path,
-        manifests: impl Iterator<Item = Manifest>,
-    ) -> anyhow::Result<Vec<String>> {
-        let is_manifest = |path: &Path| {
-            path.extension()
-                .is_some_and(|it| it == "yaml" || it == "yml" || it == "json")
-        };
-        let shown = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        };
-        let mut files = WalkDir::new(self.dir)
-            .into_iter()
-            .filter_entry(shown)
-            .flatten();
-        ensure!(
-            index.exists() || !files.any(|it| is_manifest(it.path())),
-            "{} has manifests but no kustomization, and a new one would leave them out, so nothing was written: \
-             make one that lists them",
-            self.dir.display()
-        );
-        let mut differing = Vec::new();
-        for manifest in manifests.filter(|it| exists(&self.dir.join(&it.path))) {
-            let path = self.dir.join(&manifest.path);
-            let text = fs::read_to_string(&path)
-                .with_context(|| format!("cannot read {}", path.display()))?;
-            let old: Value = serde_saphyr::from_str(&text).unwrap_or_default();
-            ensure!(
-                place_of(&old) == place_of(&manifest.object),
-                "{} exists, and is for another resource or namespace, so nothing was written: \
-                 keep the two apart with --name-prefix, or leave this one out with --exclude",
-                path.display()
-            );
-            differing.extend((old != manifest.object).then_some(manifest.path));
+            ));
         }
-        Ok(differing)
+        Ok(warnings)
     }
-}
-
-/// The ARN that a manifest of either form adopts, without a revision, and its namespace.
-fn place_of(object: &Value) -> Option<(Arn, &Value)> {
-    let fields = object["metadata"]["annotations"][ADOPTION_FIELDS].as_str();
-    let fields: Option<Value> = fields.and_then(|it| it.parse().ok());
-    let mut arn: Arn = fields.as_ref().unwrap_or(&object["spec"]["aws"])["arn"]
-        .as_str()?
-        .parse()
-        .ok()?;
-    arn.tail
-        .truncate(arn.tail.find(':').unwrap_or(arn.tail.len()));
-    Some((arn, &object["metadata"]["namespace"]))
 }
 
 fn exists(path: &Path) -> bool {

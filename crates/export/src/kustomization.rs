@@ -20,44 +20,52 @@ pub(crate) fn path_in(dir: &Path) -> PathBuf {
     existing.unwrap_or_else(|| dir.join(NAMES[0]))
 }
 
-/// The kustomization at `file`, listing `paths`. Earlier exports stay listed only in a `merge`.
-pub(crate) fn listing(file: &Path, paths: &[String], merge: bool) -> anyhow::Result<Value> {
-    let context = || {
+/// Its settings, and apart from those its resources.
+fn read(file: &Path) -> anyhow::Result<(Map<String, Value>, Vec<String>)> {
+    if !file.exists() {
+        return Ok(Default::default());
+    }
+    let parse = || {
+        let mut fields: Map<_, _> = serde_saphyr::from_str(&fs::read_to_string(file)?)?;
+        let resources: Option<_> =
+            serde_json::from_value(fields.remove("resources").unwrap_or_default())?;
+        anyhow::Ok((fields, resources.unwrap_or_default()))
+    };
+    parse().with_context(|| {
         format!(
             "{} is not a kustomization, so nothing was written",
             file.display()
         )
-    };
-    let mut fields = Map::new();
-    if file.exists() {
-        let text = fs::read_to_string(file).with_context(context)?;
-        fields = serde_saphyr::from_str(&text).with_context(context)?;
-    }
-    let old: Option<Vec<String>> =
-        serde_json::from_value(fields.remove("resources").unwrap_or_default())
-            .with_context(context)?;
-    let mut old = old.unwrap_or_default();
-    let resources = if merge {
-        // An entry may start with `./`.
-        let listed: HashSet<_> = old
-            .iter()
-            .map(|it| Path::new(it.trim_start_matches("./")))
-            .collect();
-        let new: Vec<_> = paths
-            .iter()
-            .filter(|it| !listed.contains(Path::new(it)))
-            .cloned()
-            .collect();
-        [old, new].concat()
+    })
+}
+
+pub(crate) fn entries(file: &Path) -> anyhow::Result<HashSet<PathBuf>> {
+    Ok(read(file)?
+        .1
+        .iter()
+        .map(|it| it.trim_start_matches("./").into())
+        .collect())
+}
+
+/// The kustomization at `file`, listing `paths`. Earlier exports stay listed only in a `merge`.
+pub(crate) fn listing(file: &Path, paths: &[String], merge: bool) -> anyhow::Result<Value> {
+    let (mut fields, mut resources) = read(file)?;
+    if merge {
+        let listed = entries(file)?;
+        resources.extend(
+            paths
+                .iter()
+                .filter(|it| !listed.contains(Path::new(it)))
+                .cloned(),
+        );
     } else {
-        old.retain(|entry| !is_exported(entry));
-        [paths, &old].concat()
-    };
-    fields.insert(
-        "apiVersion".to_owned(),
-        json!("kustomize.config.k8s.io/v1beta1"),
-    );
-    fields.insert("kind".to_owned(), json!("Kustomization"));
+        resources.retain(|entry| !is_exported(entry));
+        resources.splice(..0, paths.iter().cloned());
+    }
+    fields
+        .entry("apiVersion")
+        .or_insert(json!("kustomize.config.k8s.io/v1beta1"));
+    fields.entry("kind").or_insert(json!("Kustomization"));
     fields.insert("resources".to_owned(), json!(resources));
     Ok(fields.into())
 }

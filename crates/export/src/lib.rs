@@ -3,6 +3,7 @@
 mod folder;
 mod kustomization;
 mod manifests;
+mod merge;
 pub mod terraform;
 mod warnings;
 pub mod yaml;
@@ -26,19 +27,21 @@ pub fn each(estate: &Estate) -> impl Iterator<Item = (Kind, &Observed)> + Clone 
         .flat_map(|(kind, found)| found.iter().map(|found| (*kind, found)))
 }
 
-/// One resource. A definition is its highest ACTIVE revision, unless the identity has one.
+/// One resource. A definition is its highest ACTIVE revision, unless the identity has one. The number
+/// of the highest comes too.
 pub async fn look_up(
     aws: &Arc<Session>,
     kind: Kind,
     identity: &Identity,
-) -> Result<Option<Observed>, Error> {
+) -> Result<(Option<Observed>, Option<i32>), Error> {
     let (key, revision) = (
         identity.key.as_deref().unwrap_or_default(),
         identity.revision,
     );
     let mut found = aws.read_sifted(kind, key, Sieve::newest(revision)).await?;
+    let highest = found.iter().filter_map(|it| it.revision).max();
     found.retain(|it| {
         it.phase != Phase::Deleting && (revision.is_none() || it.revision == revision)
     });
-    Ok(found.into_iter().max_by_key(|found| found.revision))
+    Ok((found.pop(), highest))
 }

@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use ack_batch_api::Kind;
-use ack_batch_api::annotations::{self, DELETION_POLICY, PAUSED, TERMINATE_JOBS_ON_DELETE};
+use ack_batch_api::annotations::{
+    self, DELETION_POLICY, PAUSED, Settings, TERMINATE_JOBS_ON_DELETE,
+};
 use ack_batch_api::conditions::Reason;
 use ack_batch_api::status::Status;
 use ack_batch_aws::{Error, Observed, Removal as Step, resource, tags};
@@ -115,6 +117,10 @@ impl<'a> Earlier<'a> {
         }
     }
 
+    pub fn settings(&self) -> Option<&Settings> {
+        self.entry.admitted()?.facts.settings.as_ref().ok()
+    }
+
     pub fn status(&self) -> Status {
         self.applied.record.clone().into_status()
     }
@@ -151,8 +157,10 @@ impl<'a> Earlier<'a> {
             if self.applied.deletes_on_removal {
                 outcome.preview.action = PlannedAction::Deletes;
             }
+        } else if is_unfound && manifest.kind.runs_once() {
+            outcome.note("AWS shows no job of this object's, where the base says to look.");
         } else if is_unfound {
-            outcome.note("The manifest is removed, and AWS has nothing of this object's.");
+            outcome.note("AWS does not have the resource.");
         }
         outcome.suggest_flags(&facts, true);
         outcome.warn_of_revisions();
@@ -177,7 +185,7 @@ impl Outcome<'_> {
         let Manifest {
             kind, annotations, ..
         } = self.manifest;
-        if !annotations.contains_key(DELETION_POLICY) {
+        if !annotations.contains_key(DELETION_POLICY) && self.manifest.default_policy.is_none() {
             self.note("The manifest has no deletion-policy, so this goes by --deletion-policy. The Namespace may overrule that.");
         }
         let (Some(current), Some(step)) = (&self.preview.current, step) else {

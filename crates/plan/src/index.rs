@@ -112,8 +112,8 @@ impl<'a> Index<'a> {
         })
     }
 
-    /// A note for each reference whose target the input lacks.
-    pub fn missing_targets(&self, subject: &Subject) -> Vec<String> {
+    /// Each reference whose target the input lacks, with a note.
+    pub fn missing_targets(&self, subject: &Subject) -> Vec<(Link, String)> {
         let note = |link: &Link| {
             let (kind, key) = (
                 link.field.target,
@@ -133,7 +133,8 @@ impl<'a> Index<'a> {
                 ))
             }
         };
-        links_of(subject).iter().filter_map(note).collect()
+        let entry = |link: &Link| Some((link.clone(), note(link)?));
+        links_of(subject).iter().filter_map(entry).collect()
     }
 
     pub fn writer_of<'s>(&'s self, resource: Resource<'s>) -> Option<&'s Subject> {

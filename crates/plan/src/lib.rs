@@ -4,9 +4,11 @@
 //! the cluster remembers.
 
 mod base;
+mod edits;
 mod index;
 mod input;
 mod outcome;
+mod owner_tags;
 mod subject;
 mod switches;
 mod vetting;
@@ -18,7 +20,7 @@ use futures::future::try_join_all;
 
 use crate::base::Before;
 use crate::index::Index;
-pub use crate::input::{Base, Errors, Input, Manifest, Namespaces, Skipped};
+pub use crate::input::{Base, Errors, Input, Manifest, Namespaces, Skipped, Warnings};
 pub use crate::outcome::Outcome;
 use crate::subject::{Entry, Site};
 

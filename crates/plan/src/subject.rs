@@ -80,7 +80,9 @@ impl<'a> Site<'a> {
             annotations,
             &manifest.spec()?,
         );
-        facts.default_policy = Ok(self.controller.deletion_policy);
+        facts.default_policy = Ok(manifest
+            .default_policy
+            .unwrap_or(self.controller.deletion_policy));
         facts.uid = earlier.map(|it| it.applied.uid.clone()).unwrap_or_default();
         let settings = facts.settings.clone()?;
         let spec = facts.spec.as_ref().map_err(Note::clone)?;

@@ -88,9 +88,10 @@ async fn plan_says_what_the_controller_then_does() {
             };
             // Instances can be replaced by the first call of an edit whose second is refused.
             let is_at_risk = !planned["runningJobsAtRisk"].is_null();
+            let is_hedged = is_at_risk && planned["uncertain"] == true;
             let replaced = replaces_instances(&sent, &before[name]);
             if planned["action"] != done
-                || is_at_risk != replaced
+                || (is_at_risk != replaced && !is_hedged)
                 || !has_same_fields(planned, &sent)
             {
                 let (now, sent) = (

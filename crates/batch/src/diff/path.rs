@@ -66,6 +66,17 @@ impl Path {
         matches!(end, Segment::Item(_)).then(|| Self(list.to_vec()))
     }
 
+    /// Each list along the path, with the key of the item that the path goes through.
+    pub fn items(&self) -> impl Iterator<Item = (Self, &str)> {
+        self.0
+            .iter()
+            .enumerate()
+            .filter_map(|(index, segment)| match segment {
+                Segment::Item(key) => Some((Self(self.0[..index].to_vec()), key.as_str())),
+                Segment::Field(_) => None,
+            })
+    }
+
     pub fn depth(&self) -> usize {
         self.0.len()
     }

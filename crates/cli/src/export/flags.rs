@@ -36,7 +36,7 @@ pub struct Flags {
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub(super) output_dir: Option<PathBuf>,
 
-    /// Add to the folder, and keep all that it has
+    /// Add to the folder and to the removed blocks, and keep all that they have
     #[arg(long, requires = "output_dir")]
     pub(super) merge: bool,
 
@@ -45,7 +45,7 @@ pub struct Flags {
     pub(super) force: bool,
 
     /// Write the blocks that make Terraform forget what is exported, without destroying it
-    #[arg(long, value_name = "FILE", requires = "from_terraform", value_hint = ValueHint::FilePath)]
+    #[arg(long, value_name = "FILE", requires = "from_terraform", value_parser = terraform_file, value_hint = ValueHint::FilePath)]
     pub(super) removed_blocks: Option<PathBuf>,
 
     /// Take only what is in this state file, or output of `terraform show -json`
@@ -162,6 +162,17 @@ fn name_prefix(text: &str) -> Result<String, String> {
     is_legal
         .then(|| text.to_owned())
         .ok_or_else(|| advice.to_owned())
+}
+
+/// No other name would be read by Terraform, and this one cannot be a state's or a manifest's.
+fn terraform_file(text: &str) -> Result<PathBuf, String> {
+    let path = PathBuf::from(text);
+    let is_legal = path
+        .extension()
+        .is_some_and(|it| it == "tf" || it == "tofu");
+    is_legal
+        .then_some(path)
+        .ok_or_else(|| "use a name that ends in .tf".to_owned())
 }
 
 fn tag(text: &str) -> Result<(String, Option<String>), String> {

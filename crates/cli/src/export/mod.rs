@@ -67,8 +67,8 @@ fn write(
     let mut blocks = None;
     if let Some((state, path)) = state.zip(flags.removed_blocks.as_ref()) {
         let removal = state.removal();
-        blocks = Some((removal.stage(path, force)?, path));
-        warnings.extend(removal.warning());
+        blocks = Some((removal.stage(path, force, merge)?, path));
+        warnings.extend(removal.warnings());
     }
     match &flags.output_dir {
         Some(dir) => warnings.extend(Folder { dir, force, merge }.write(manifests.iter())?),
@@ -110,7 +110,7 @@ async fn read_one(aws: &Arc<Session>, kind: Kind, identity: &Identity) -> anyhow
         "the ARN is in account {account}, but the credentials are for account {}",
         aws.account
     );
-    let found = look_up(aws, kind, identity).await?.with_context(|| {
+    let found = look_up(aws, kind, identity).await?.0.with_context(|| {
         let key = identity.key.as_deref().unwrap_or_default();
         let revision = identity.revision.map(|revision| format!(":{revision}"));
         format!(

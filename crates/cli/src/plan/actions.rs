@@ -1,5 +1,7 @@
 //! The actions, as flags and reports name them.
 
+use std::sync::LazyLock;
+
 use ack_batch_aws::Effect;
 use ack_batch_service_controller::PlannedAction;
 use clap::ValueEnum;
@@ -76,12 +78,26 @@ impl Action {
     }
 }
 
-impl ValueEnum for Action {
+/// What `--fail-on` takes.
+#[derive(Clone, Copy)]
+pub(super) enum Failure {
+    Action(Action),
+    Uncertain,
+}
+
+impl ValueEnum for Failure {
     fn value_variants<'a>() -> &'a [Self] {
-        &Self::ALL[1..]
+        static ALL: LazyLock<Vec<Failure>> = LazyLock::new(|| {
+            let actions = Action::ALL[1..].iter().copied().map(Failure::Action);
+            actions.chain([Failure::Uncertain]).collect()
+        });
+        &ALL
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(self.name().into())
+        Some(PossibleValue::new(match self {
+            Self::Action(action) => action.name(),
+            Self::Uncertain => "uncertain",
+        }))
     }
 }

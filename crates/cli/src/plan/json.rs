@@ -17,7 +17,8 @@ pub(super) fn render(report: &Report) -> Value {
         "skipped": input.others,
         "skippedBatchObjects": input.skipped.iter().map(skipped).collect::<Value>(),
         "hasBase": input.base.is_some(),
-        "warnings": input.warnings,
+        "uncertain": report.is_uncertain(),
+        "warnings": input.warnings.iter().collect::<Vec<_>>(),
     })
 }
 
@@ -65,6 +66,7 @@ fn object(outcome: &Outcome) -> Value {
         "runningJobsAtRisk": outcome.jobs_at_risk,
         "jobsInTheWay": outcome.jobs_in_the_way,
         "refusal": refusal,
+        "uncertain": outcome.is_uncertain,
         "warnings": outcome.warnings,
         "notes": preview.notes,
     })

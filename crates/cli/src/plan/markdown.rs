@@ -4,10 +4,9 @@
 //! No line there can end the block: each starts with our own text, and has its line breaks escaped.
 
 use ack_batch_api::conditions::shorten;
-use ack_batch_aws::diff::Path;
+use ack_batch_aws::diff::Change;
 use ack_batch_aws::secrets::{self, Hide};
 use ack_batch_plan::Outcome;
-use serde_json::Value;
 
 use super::text::{self, Lines, counted};
 use super::{Action, Report};
@@ -49,11 +48,28 @@ pub(super) fn render(report: &Report) -> String {
 }
 
 fn object(outcome: &Outcome) -> Lines {
-    text::object(outcome, |path: &Path, value: &Value| {
-        shorten(
-            &secrets::masked(path, value, Hide::Suspects).to_string(),
-            LONGEST_VALUE,
-        )
+    text::object(outcome, |change: &Change| {
+        let mask = |value| secrets::masked(&change.path, value, Hide::Suspects).to_string();
+        let values = [&change.from, &change.to].map(|it| it.as_ref().map(mask));
+        // Long values are shown from just before they differ.
+        let [from, to] = values
+            .each_ref()
+            .map(|it| it.as_deref().unwrap_or_default());
+        let same = from
+            .bytes()
+            .zip(to.bytes())
+            .take_while(|(a, b)| a == b)
+            .count();
+        let skipped = if same > LONGEST_VALUE / 2 {
+            same - LONGEST_VALUE / 4
+        } else {
+            0
+        };
+        let cut = |text: String| match text.floor_char_boundary(skipped) {
+            0 => shorten(&text, LONGEST_VALUE),
+            start => format!("...{}", shorten(&text[start..], LONGEST_VALUE)),
+        };
+        values.map(|it| it.map(cut))
     })
 }
 

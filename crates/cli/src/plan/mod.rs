@@ -13,6 +13,7 @@ use ack_batch_plan::{Base, Controller, Input, Namespaces, Outcome};
 use clap::{Args, ValueEnum, ValueHint};
 
 pub use self::actions::Action;
+use self::actions::Failure;
 use crate::aws_flags::AwsFlags;
 use crate::flag_values;
 use crate::output::{self, Progress};
@@ -53,9 +54,9 @@ pub struct Flags {
     #[arg(long, value_name = "POLICY", default_value = "delete")]
     deletion_policy: DeletionPolicy,
 
-    /// Exit with 1 only for these actions, with commas
+    /// Exit with 1 only for these actions, with commas; uncertain is for what plan says it cannot see
     #[arg(long, value_name = "ACTIONS", value_enum, value_delimiter = ',')]
-    fail_on: Vec<Action>,
+    fail_on: Vec<Failure>,
 
     /// Leave out the objects that do not change
     #[arg(long, short)]
@@ -88,6 +89,20 @@ impl<'a> Report<'a> {
         self.outcomes
             .iter()
             .filter(|it| !(self.quiet && it.is_unchanged()))
+    }
+
+    fn is_uncertain(&self) -> bool {
+        !self.input.warnings.doubts.is_empty() || self.outcomes.iter().any(|it| it.is_uncertain)
+    }
+
+    fn has(&self, failure: Failure) -> bool {
+        match failure {
+            Failure::Action(Action::ReplacesInstances) => {
+                self.outcomes.iter().any(|it| it.jobs_at_risk.is_some())
+            }
+            Failure::Action(action) => self.count(action) > 0,
+            Failure::Uncertain => self.is_uncertain(),
+        }
     }
 
     fn count(&self, action: Action) -> usize {
@@ -139,15 +154,11 @@ pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
         Format::Json => format!("{:#}\n", json::render(&report)),
         Format::Markdown => markdown::render(&report),
     })?;
-    let fails = report.outcomes.iter().any(|outcome| {
-        let action = Action::of(&outcome.preview.action);
-        let replaces = outcome.jobs_at_risk.map(|_| Action::ReplacesInstances);
-        match &flags.fail_on[..] {
-            [] => action != Action::Nothing,
-            chosen => chosen
-                .iter()
-                .any(|it| *it == action || Some(*it) == replaces),
-        }
-    });
+    let fails = if flags.fail_on.is_empty() {
+        let has_changes = report.count(Action::Nothing) < report.outcomes.len();
+        has_changes || (input.base.is_some() && report.is_uncertain())
+    } else {
+        flags.fail_on.iter().any(|it| report.has(*it))
+    };
     Ok(ExitCode::from(u8::from(fails)))
 }

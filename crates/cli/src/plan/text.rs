@@ -1,6 +1,6 @@
 //! A plan as lines for people.
 
-use ack_batch_aws::diff::Path;
+use ack_batch_aws::diff::Change;
 use ack_batch_plan::Outcome;
 use ack_batch_service_controller::PlannedAction;
 use anstyle::{AnsiColor, Style};
@@ -18,7 +18,8 @@ const DIM: Style = Style::new().dimmed();
 pub(super) type Lines = Vec<(Style, String)>;
 
 pub(super) fn render(report: &Report, colour: bool) -> String {
-    let show = |_: &Path, value: &Value| value.to_string();
+    let show =
+        |change: &Change| [&change.from, &change.to].map(|it| it.as_ref().map(Value::to_string));
     let mut lines: Lines = report.shown().flat_map(|it| object(it, show)).collect();
     lines.extend(about_input(report));
     if !lines.is_empty() {
@@ -33,14 +34,12 @@ pub(super) fn render(report: &Report, colour: bool) -> String {
     lines.iter().map(line).collect()
 }
 
-pub(super) fn object(outcome: &Outcome, show: impl Fn(&Path, &Value) -> String) -> Lines {
+/// `show` gives the text of a change's two values.
+pub(super) fn object(outcome: &Outcome, show: impl Fn(&Change) -> [Option<String>; 2]) -> Lines {
     let preview = &outcome.preview;
     let mut lines = vec![heading(outcome)];
     for change in &preview.changes {
-        let [from, to] = [&change.from, &change.to].map(|it| {
-            it.as_ref()
-                .map_or("(unset)".to_owned(), |it| show(&change.path, it))
-        });
+        let [from, to] = show(change).map(|it| it.unwrap_or("(unset)".to_owned()));
         let values = if preview.current.is_none() && change.from.is_none() {
             to
         } else {
@@ -68,7 +67,7 @@ pub(super) fn object(outcome: &Outcome, show: impl Fn(&Path, &Value) -> String) 
         lines.push((DIM, note.to_owned()));
     }
     for change in &preview.only_in_aws {
-        let value = show(&change.path, change.from.as_ref().unwrap_or(&Value::Null));
+        let [value, _] = show(change).map(Option::unwrap_or_default);
         lines.push((DIM, format!("      {}: {value}", change.path)));
     }
     lines
@@ -148,10 +147,17 @@ pub(super) fn summary(report: &Report) -> String {
         .map(|(count, it)| format!("{count} {}", it.in_words()))
         .collect();
     if parts.is_empty() {
-        parts.push("no changes".to_owned());
+        parts.push(
+            if report.is_uncertain() {
+                "no changes that plan can see"
+            } else {
+                "no changes"
+            }
+            .to_owned(),
+        );
     }
     let of_objects = report.outcomes.iter().map(|it| it.warnings.len());
-    let warnings = of_objects.sum::<usize>() + report.input.warnings.len();
+    let warnings = of_objects.sum::<usize>() + report.input.warnings.iter().count();
     parts.extend((warnings > 0).then(|| counted(warnings, "warning")));
     let others = match report.input.others {
         0 => String::new(),

@@ -66,6 +66,7 @@ impl State {
     ) -> anyhow::Result<(Estate, Vec<Warning>)> {
         let all = try_join_all(self.0.iter().map(|it| it.find(aws, kinds, filter))).await?;
         let (mut chosen, mut elsewhere, mut gone) = (BTreeMap::new(), Vec::new(), Vec::new());
+        let mut superseded = Vec::new();
         for (instance, found) in self.0.iter_mut().zip(all) {
             instance.is_exported = found.is_ok();
             let Instance {
@@ -74,8 +75,9 @@ impl State {
             let region = identity.region.as_deref().unwrap_or(&aws.region);
             let account = identity.account.as_deref().unwrap_or(&aws.account);
             match found {
-                Ok(found) => {
-                    drop(chosen.insert((instance.kind, found.key.clone(), found.revision), found));
+                Ok((found, newest)) => {
+                    superseded.extend(newest.map(|it| format!("{address}: AWS has revision {it}")));
+                    chosen.insert((instance.kind, found.key.clone(), found.revision), found);
                 }
                 Err(Absence::Filtered) => {}
                 Err(Absence::Elsewhere) => {
@@ -97,8 +99,12 @@ impl State {
                 elsewhere,
             ),
             Warning::of(
-                "AWS does not have these as the state has them, so they are left out. Refresh the state:",
+                "AWS does not have these as the state has them, so they are left out. Take the state afresh, or export them by --name:",
                 gone,
+            ),
+            Warning::of(
+                "These are exported at the state's revision, and a later edit would undo what a newer one changed. Take the state afresh, or export them by --name:",
+                superseded,
             ),
         ];
         Ok((estate, warnings.into_iter().flatten().collect()))
@@ -111,12 +117,13 @@ impl State {
 }
 
 impl Instance {
+    /// With the highest revision, if that is not the state's.
     async fn find(
         &self,
         aws: &Arc<Session>,
         kinds: &[Kind],
         filter: &Filter,
-    ) -> anyhow::Result<Result<Observed, Absence>> {
+    ) -> anyhow::Result<Result<(Observed, Option<i32>), Absence>> {
         let Identity {
             key,
             account,
@@ -134,14 +141,15 @@ impl Instance {
             return Ok(Err(Absence::Elsewhere));
         }
         let found = look_up(aws, self.kind, &self.identity).await;
-        Ok(
-            match found
-                .with_context(|| format!("cannot read {} in {}", self.address, aws.place()))?
-            {
-                Some(found) if filter.takes_tags(&found.tags) => Ok(found),
-                Some(_) => Err(Absence::Filtered),
-                None => Err(Absence::Gone),
-            },
-        )
+        let found =
+            found.with_context(|| format!("cannot read {} in {}", self.address, aws.place()))?;
+        Ok(match found {
+            (Some(found), highest) if filter.takes_tags(&found.tags) => {
+                let newer = highest.filter(|_| highest > found.revision);
+                Ok((found, newer))
+            }
+            (Some(_), _) => Err(Absence::Filtered),
+            (None, _) => Err(Absence::Gone),
+        })
     }
 }

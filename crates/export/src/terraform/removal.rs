@@ -1,6 +1,7 @@
 //! The `removed` blocks that make Terraform forget resources without destroying them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
@@ -14,21 +15,32 @@ const HEADER: &str = "# Makes Terraform forget these resources, and leave them i
                       # and check that `terraform plan` has nothing to destroy.\n";
 
 pub struct Removal {
-    pub(super) text: String,
+    /// The `resource` blocks to forget.
+    pub(super) blocks: Vec<String>,
     /// A block forgets every instance, so it will not do where only some are exported.
     pub(super) commands: Vec<String>,
+    /// Instances that stay with Terraform, and whose `resource` block may be one to forget too.
+    pub(super) namesakes: Vec<String>,
+}
+
+/// The type and name of a block, which are the same in every call of its module.
+fn in_module(block: &str) -> &str {
+    block
+        .rmatch_indices('.')
+        .nth(1)
+        .map_or(block, |(at, _)| &block[at + 1..])
 }
 
 impl Removal {
     pub(super) fn of(instances: &[Instance]) -> Self {
-        let mut blocks = BTreeMap::<_, Vec<_>>::new();
+        let mut by_block = BTreeMap::<_, Vec<_>>::new();
         for instance in instances {
-            blocks.entry(&instance.block).or_default().push(instance);
+            by_block.entry(&instance.block).or_default().push(instance);
         }
-        let (mut parts, mut commands) = (vec![HEADER.to_owned()], Vec::new());
-        for (block, all) in blocks {
+        let (mut blocks, mut commands) = (Vec::new(), Vec::new());
+        for (block, all) in by_block {
             if all.iter().all(|it| it.is_exported) {
-                parts.push(format!("removed {{\n  from = {block}\n\n  lifecycle {{\n    destroy = false\n  }}\n}}\n"));
+                blocks.push(block.clone());
             } else {
                 let command = |it: &&Instance| {
                     format!("terraform state rm '{}'", it.address.replace('\'', r"'\''"))
@@ -36,35 +48,70 @@ impl Removal {
                 commands.extend(all.iter().filter(|it| it.is_exported).map(command));
             }
         }
+        let in_modules = blocks.iter().filter(|it| it.starts_with("module."));
+        let forgotten: HashSet<_> = in_modules.map(|it| in_module(it)).collect();
+        let is_namesake = |it: &&Instance| {
+            !it.is_exported
+                && it.block.starts_with("module.")
+                && forgotten.contains(in_module(&it.block))
+        };
+        let namesakes = instances
+            .iter()
+            .filter(is_namesake)
+            .map(|it| it.address.clone())
+            .collect();
         Self {
-            text: parts.join("\n"),
+            blocks,
             commands,
+            namesakes,
         }
     }
 
     /// Writes the file under another name, so that it is known to work before anything is changed.
-    pub fn stage(&self, path: &Path, force: bool) -> anyhow::Result<TempPath> {
-        let is_free = force || path.symlink_metadata().is_err();
+    pub fn stage(&self, path: &Path, force: bool, merge: bool) -> anyhow::Result<TempPath> {
+        let (name, is_there) = (path.display(), path.symlink_metadata().is_ok());
         ensure!(
-            is_free,
-            "{} exists, so nothing was written: choose another file, or pass --force",
-            path.display()
+            force || merge || !is_there,
+            "{name} exists, so nothing was written: choose another file, or pass --force to replace it, or --merge to add to it"
         );
-        ensure!(
-            !path.is_dir(),
-            "{} is a folder, so nothing was written",
-            path.display()
-        );
-        let path = std::path::absolute(path)?;
-        stage(&path, &self.text)
-            .with_context(|| format!("cannot write {}, so no file was changed", path.display()))
+        ensure!(!path.is_dir(), "{name} is a folder, so nothing was written");
+        let old = if merge && is_there {
+            fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?
+        } else {
+            HEADER.to_owned()
+        };
+        let present: HashSet<_> = old
+            .lines()
+            .filter_map(|it| Some(it.split_once('=')?.1.trim()))
+            .collect();
+        let block = |from: &String| {
+            format!(
+                "\nremoved {{\n  from = {from}\n\n  lifecycle {{\n    destroy = false\n  }}\n}}\n"
+            )
+        };
+        let new = self
+            .blocks
+            .iter()
+            .filter(|it| !present.contains(it.as_str()))
+            .map(block);
+        let text = old.clone() + &new.collect::<String>();
+        stage(&std::path::absolute(path)?, &text)
+            .with_context(|| format!("cannot write {name}, so no file was changed"))
     }
 
-    pub fn warning(self) -> Option<Warning> {
-        Warning::of(
-            "These have no removed block, since that would also forget instances that were not exported. \
-             Take them out of their for_each or count, and run this before the next apply:",
+    pub fn warnings(self) -> impl Iterator<Item = Warning> {
+        let namesakes = Warning::of(
+            "These were not exported, and may be in a module that a removed block is for too. Deleting its resource \
+             block would destroy them. Export them as well, or first give them a copy of the module:",
+            self.namesakes,
+        );
+        let commands = Warning::of(
+            "These have no removed block, since that would also forget instances that were not exported. It is safest \
+             to export those too. Otherwise run these commands, and have the code leave out just these instances: \
+             dropping a module's key destroys the rest of that module, and lowering a count destroys its last instance. \
+             Check that `terraform plan` has nothing to destroy:",
             self.commands,
-        )
+        );
+        namesakes.into_iter().chain(commands)
     }
 }

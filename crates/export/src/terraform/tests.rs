@@ -134,7 +134,25 @@ fn a_block_is_written_only_if_all_its_instances_are_exported() {
             .iter_mut()
             .for_each(|it| it.is_exported = true);
         let removal = Removal::of(&instances);
-        assert_eq!(removal.text.matches("destroy = false").count(), blocks);
+        assert_eq!(removal.blocks.len(), blocks);
         assert_eq!(removal.commands, commands);
+    }
+}
+
+#[test]
+fn another_call_of_what_may_be_the_same_module_is_named() {
+    let call = |module: Value| {
+        let mut queue = stored(
+            "aws_batch_job_queue",
+            &json!([{"attributes": {"arn": arn("job-queue/a")}}]),
+        );
+        queue["module"] = module;
+        queue
+    };
+    let text = state_file(&[Value::Null, json!("module.a"), json!("module.b")].map(call));
+    for (exported, expected) in [(0, &[][..]), (1, &["module.b.aws_batch_job_queue.it"])] {
+        let mut instances = parse(&text).unwrap();
+        instances[exported].is_exported = true;
+        assert_eq!(Removal::of(&instances).namesakes, expected);
     }
 }

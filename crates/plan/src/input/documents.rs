@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use ack_batch_api::annotations::DeletionPolicy;
+use ack_batch_api::annotations::namespace::DELETION_POLICY;
 use ack_batch_api::{GROUP, InvalidSpec, Kind, SHARED_GROUP, VERSION, adoption_set, crossplane};
 use serde_json::Value;
 
@@ -34,6 +36,11 @@ impl fmt::Display for Skipped {
     }
 }
 
+pub(super) struct Namespace {
+    pub file: String,
+    pub deletion_policy: Option<DeletionPolicy>,
+}
+
 #[derive(Default)]
 pub(super) struct Documents {
     pub objects: Vec<Manifest>,
@@ -41,12 +48,15 @@ pub(super) struct Documents {
     pub others: usize,
     /// Those of the others that are about Batch.
     pub skipped: Vec<Skipped>,
+    /// Those that are Namespaces, by name.
+    pub namespaces: HashMap<String, Namespace>,
 }
 
 enum Sort {
     Native(Kind),
     CrossplaneJob,
     AboutBatch,
+    Namespace,
     Other,
 }
 
@@ -107,15 +117,23 @@ impl Documents {
             (_, Ok(Sort::Native(kind))) => self.objects.extend(read(kind, false)),
             (_, Ok(Sort::CrossplaneJob)) => self.objects.extend(read(Kind::Job, true)),
             (_, Ok(Sort::Other)) => self.others += 1,
+            (_, Ok(Sort::Namespace)) => {
+                self.others += 1;
+                let annotations = node.get("metadata").and_then(|it| it.get("annotations"));
+                let deletion_policy =
+                    annotations.and_then(|it| it.text(DELETION_POLICY).trim().parse().ok());
+                let namespace = Namespace {
+                    file: file.to_owned(),
+                    deletion_policy,
+                };
+                self.namespaces.insert(name_of(node), namespace);
+            }
             (_, Ok(Sort::AboutBatch)) => {
                 self.others += 1;
                 self.skipped.push(Skipped {
                     api_version: node.text("apiVersion").to_owned(),
                     kind: node.text("kind").to_owned(),
-                    name: node
-                        .get("metadata")
-                        .map_or("", |it| it.text("name"))
-                        .to_owned(),
+                    name: name_of(node),
                     file: file.to_owned(),
                     line: node.line,
                     is_removed: false,
@@ -124,6 +142,13 @@ impl Documents {
         }
         errors.add_located(file, problems, |path| node.line_of(path));
     }
+}
+
+fn name_of(object: &Node) -> String {
+    object
+        .get("metadata")
+        .map_or("", |it| it.text("name"))
+        .to_owned()
 }
 
 fn group(api_version: &str) -> &str {
@@ -157,6 +182,8 @@ fn sort_of(object: &Node) -> Result<Sort, InvalidSpec> {
         expect(crossplane::GROUP).map(|()| Sort::CrossplaneJob)
     } else if adopts || group.starts_with("batch.aws.") {
         Ok(Sort::AboutBatch)
+    } else if (version, name) == ("v1", "Namespace") {
+        Ok(Sort::Namespace)
     } else {
         Ok(Sort::Other)
     }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, anyhow, ensure};
@@ -59,7 +59,15 @@ fn copy(reference: &str, path: &Path, scratch: &Path) -> anyhow::Result<Option<P
         index: scratch.join("index"),
     };
     git.folder = line(git.run(&["rev-parse", "--show-toplevel"], None)?)?.into();
-    let inside = Path::new(".").join(real.strip_prefix(git.folder.canonicalize()?)?);
+    let top = git.folder.canonicalize()?;
+    // A symlink in the path is followed as the commit has it, and not as it is now.
+    let is_top = |it: &&Path| it.canonicalize().is_ok_and(|it| it == top);
+    let as_given = path
+        .ancestors()
+        .find(is_top)
+        .and_then(|it| path.strip_prefix(it).ok());
+    let as_given = as_given.filter(|it| it.components().all(|it| it != Component::ParentDir));
+    let inside = Path::new(".").join(as_given.map_or_else(|| real.strip_prefix(&top), Ok)?);
 
     let commit = format!("{reference}^{{commit}}");
     let commit = git.run(
@@ -98,16 +106,18 @@ fn copy(reference: &str, path: &Path, scratch: &Path) -> anyhow::Result<Option<P
         !has(SUBMODULE),
         "it holds a submodule; check the old manifests out, and give them with --base"
     );
-    if entries.is_empty() {
-        return Ok(None);
-    }
     let (tree, names) = (scratch.join("tree"), scratch.join("names"));
     fs::write(&names, listing("--cached")?)?;
     let prefix = format!("--prefix={}/", tree.display());
-    // A symlink may lead anywhere in the commit.
-    let which = if has(SYMLINK) { "--all" } else { "--stdin" };
+    // A symlink may lead anywhere in the commit, and a path through one is not listed.
+    let which = if has(SYMLINK) || entries.is_empty() {
+        "--all"
+    } else {
+        "--stdin"
+    };
     git.run(&["checkout-index", "-z", which, &prefix], Some(&names))?;
-    Ok(Some(tree.join(inside).components().collect()))
+    let copy: PathBuf = tree.join(inside).components().collect();
+    Ok(copy.symlink_metadata().is_ok().then_some(copy))
 }
 
 fn line(output: Vec<u8>) -> anyhow::Result<String> {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use ack_batch_api::conditions::list;
 use serde_json::Value;
 
-use super::Manifest;
 use super::files::{Text, in_real_folder};
+use super::{Manifest, Warnings};
 
 const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -24,7 +24,7 @@ struct Kustomization<'a> {
 pub(super) fn unlisted<'a>(
     texts: &'a [Text],
     objects: &[Manifest],
-    warnings: &mut Vec<String>,
+    warnings: &mut Warnings,
 ) -> HashSet<&'a str> {
     let files = texts
         .iter()
@@ -57,16 +57,41 @@ pub(super) fn unlisted<'a>(
         let (Some(kustomization), true) = (all.get(&*path), reached.insert(path.clone())) else {
             continue;
         };
-        let mut foreign = Vec::new();
+        let (mut foreign, mut missing) = (Vec::new(), Vec::new());
         for entry in kustomization.entries() {
-            match resolve(&path, entry)
-                .filter(|it| files.contains_key(&**it) || all.contains_key(&**it))
-            {
-                Some(target) => due.push(target),
-                None => foreign.push(entry),
+            // Whoever else lists what is outside, the files alone do not show what this one builds.
+            let is_outside =
+                entry.starts_with('/') || ["../", "//", "?"].iter().any(|it| entry.contains(it));
+            let target = resolve(&path, entry)
+                .filter(|it| files.contains_key(&**it) || all.contains_key(&**it));
+            if is_outside || (target.is_none() && path.join(entry).exists()) {
+                foreign.push(entry);
+            } else if target.is_none() {
+                missing.push(entry);
             }
+            due.extend(target);
         }
-        warnings.extend(kustomization.warnings(&path, foreign, objects));
+        let file = kustomization.file;
+        if !missing.is_empty() {
+            let missing = list(missing);
+            warnings.plain.push(format!(
+                "{file} lists {missing}, which does not exist. Kustomize fails on that."
+            ));
+        }
+        let unread = (!foreign.is_empty()).then(|| {
+            format!(
+                "lists {}, which is not among its folder's manifests",
+                list(foreign)
+            )
+        });
+        let unapplied = kustomization.transforms(objects);
+        let unapplied = (!unapplied.is_empty())
+            .then(|| format!("has {}, which plan does not apply", list(unapplied)));
+        let advise =
+            |clause| format!("{file} {clause}. Plan what `kubectl kustomize` prints instead.");
+        warnings
+            .doubts
+            .extend(unread.into_iter().chain(unapplied).map(advise));
     }
     let unlisted = files
         .into_iter()
@@ -93,49 +118,25 @@ impl Kustomization<'_> {
             .filter_map(Value::as_str)
     }
 
-    /// `foreign` are its entries that the input lacks.
-    fn warnings(&self, folder: &Path, foreign: Vec<&str>, objects: &[Manifest]) -> Vec<String> {
-        let (file, mut warnings) = (self.file, Vec::new());
-        let is_there = |entry: &&str| {
-            folder.join(entry).exists() || entry.contains("//") || entry.contains('?')
-        };
-        let (unread, missing): (Vec<_>, Vec<_>) = foreign.into_iter().partition(is_there);
-        if !missing.is_empty() {
-            warnings.push(format!(
-                "{file} lists {}, which does not exist. Kustomize fails on that.",
-                list(missing)
-            ));
-        }
-        let advice = "Plan what `kubectl kustomize` prints instead.";
-        if !unread.is_empty() {
-            warnings.push(format!(
-                "{file} lists {}, which is not in the input. {advice}",
-                list(unread)
-            ));
-        }
-        let home = Path::new(file).parent().unwrap_or(Path::new(""));
+    /// Its settings that change what is applied.
+    fn transforms(&self, objects: &[Manifest]) -> Vec<&str> {
+        let home = Path::new(self.file).parent().unwrap_or(Path::new(""));
         let moves = |namespace| {
             let mut below = objects
                 .iter()
                 .filter(|it| Path::new(&it.file).starts_with(home));
             below.any(|it| it.namespace != namespace && it.front.is_none())
         };
-        let mut unapplied: Vec<_> = TRANSFORMS
+        let mut all: Vec<_> = TRANSFORMS
             .split(' ')
             .filter(|it| !self.settings[it].is_null())
             .collect();
-        unapplied.extend(
+        all.extend(
             self.settings["namespace"]
                 .as_str()
                 .is_some_and(moves)
                 .then_some("namespace"),
         );
-        if !unapplied.is_empty() {
-            warnings.push(format!(
-                "{file} has {}, which plan does not apply. {advice}",
-                list(unapplied)
-            ));
-        }
-        warnings
+        all
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use ack_batch_api::annotations::DeletionPolicy;
 use ack_batch_api::conditions::Note;
 use ack_batch_api::{InvalidSpec, Kind, LARGEST_SPEC, StringMap, check_size, crossplane};
 use ack_batch_aws::missing_fields;
@@ -25,6 +26,8 @@ pub struct Manifest {
     pub(crate) generated: bool,
     /// Whether a kustomization above its file leaves that out.
     pub(crate) is_unlisted: bool,
+    /// The deletion policy of its Namespace, if the input has that.
+    pub(crate) default_policy: Option<DeletionPolicy>,
     pub(crate) annotations: StringMap,
     /// As JSON, which takes far less memory than its parts.
     spec: Result<String, Note>,
@@ -77,6 +80,7 @@ impl Manifest {
             line: object.line,
             generated: metadata.generated,
             is_unlisted: false,
+            default_policy: None,
             annotations: metadata.annotations,
             spec: check_size(spec.len()).map(|()| spec),
         };

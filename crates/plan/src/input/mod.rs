@@ -1,5 +1,6 @@
 //! Reads the manifests, and the same as they were.
 
+mod base;
 mod documents;
 mod errors;
 mod files;
@@ -10,7 +11,7 @@ mod metadata;
 mod node;
 mod yaml;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use ack_batch_api::InvalidSpec;
@@ -46,8 +47,20 @@ pub struct Input {
     /// How many objects were of other kinds.
     pub others: usize,
     pub skipped: Vec<Skipped>,
-    /// Why the input may not be what is applied.
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
+}
+
+#[derive(Default)]
+pub struct Warnings {
+    pub plain: Vec<String>,
+    /// Why what is applied may do more than the plan says.
+    pub doubts: Vec<String>,
+}
+
+impl Warnings {
+    pub fn iter(&self) -> impl Iterator<Item = &String> {
+        self.doubts.iter().chain(&self.plain)
+    }
 }
 
 impl Input {
@@ -56,7 +69,7 @@ impl Input {
         base: Option<Base>,
         namespaces: &Namespaces,
     ) -> Result<Self, Errors> {
-        let (mut errors, mut warnings) = (Errors::default(), Vec::new());
+        let (mut errors, mut warnings) = (Errors::default(), Warnings::default());
         let mut sources: Vec<_> = paths.iter().map(|path| Source::at(path)).collect();
         let scratch;
         let old_sources = match base {
@@ -67,7 +80,7 @@ impl Input {
                     reference,
                     &mut sources,
                     scratch.path(),
-                    &mut warnings,
+                    &mut warnings.doubts,
                 )?)
             }
             None => None,
@@ -81,8 +94,10 @@ impl Input {
         {
             return Err(anyhow!("standard input cannot be both the input and its base").into());
         }
-        let new = documents(&sources, namespaces, &mut errors, &mut warnings);
-        let old = old_sources.map(|it| documents(&it, namespaces, &mut errors, &mut Vec::new()));
+        let mut new = documents(&sources, namespaces, &mut errors, &mut warnings);
+        let mut of_base = Warnings::default();
+        let old = old_sources.map(|it| documents(&it, namespaces, &mut errors, &mut of_base));
+        warnings.doubts.append(&mut of_base.doubts);
         if errors.is_empty() && new.is_empty() && old.as_ref().is_none_or(Documents::is_empty) {
             errors.add(
                 "the input holds no objects; a folder is searched for .yaml, .yml and .json files",
@@ -91,44 +106,14 @@ impl Input {
         if !errors.is_empty() {
             return Err(errors);
         }
-        let mut input = Self {
+        let base = old.map(|old| base::pair(old, &mut new, &mut warnings));
+        Ok(Self {
             objects: new.objects,
-            base: None,
+            base,
             others: new.others,
             skipped: new.skipped,
             warnings,
-        };
-        if let Some(old) = old {
-            input.take_base(old);
-        }
-        Ok(input)
-    }
-
-    fn take_base(&mut self, mut old: Documents) {
-        if old.objects.is_empty() && !self.objects.is_empty() {
-            self.warnings
-                .push("The base has no Batch objects, so all of these count as new.".to_owned());
-        }
-        // To kustomize, listing a file adds its objects, and unlisting it removes them.
-        let unlisted = |all: &[Manifest]| -> HashMap<_, _> {
-            all.iter()
-                .map(|it| (it.to_string(), it.is_unlisted))
-                .collect()
-        };
-        let (before, now) = (unlisted(&old.objects), unlisted(&self.objects));
-        for (objects, other) in [(&mut old.objects, now), (&mut self.objects, before)] {
-            objects.retain(|it| !(it.is_unlisted && other.get(&it.to_string()) == Some(&false)));
-        }
-        let kept: HashSet<_> = self.skipped.iter().map(Skipped::to_string).collect();
-        let removed = old
-            .skipped
-            .into_iter()
-            .filter(|it| !kept.contains(&it.to_string()));
-        self.skipped.extend(removed.map(|it| Skipped {
-            is_removed: true,
-            ..it
-        }));
-        self.base = Some(old.objects);
+        })
     }
 
     /// A region that an object names, if each of them names one, as in an export.
@@ -151,7 +136,7 @@ fn documents(
     sources: &[Source],
     namespaces: &Namespaces,
     errors: &mut Errors,
-    warnings: &mut Vec<String>,
+    warnings: &mut Warnings,
 ) -> Documents {
     let texts = files::read(sources, errors);
     let mut documents = Documents::read(&texts, namespaces, errors);
@@ -159,14 +144,19 @@ fn documents(
         return documents;
     }
     let unlisted = kustomize::unlisted(&texts, &documents.objects, warnings);
+    documents
+        .namespaces
+        .retain(|_, it| !unlisted.contains(&*it.file));
     for object in &mut documents.objects {
+        let namespace = documents.namespaces.get(&object.namespace);
+        object.default_policy = namespace.and_then(|it| it.deletion_policy);
         object.is_unlisted = unlisted.contains(&*object.file);
     }
     let files = documents.objects.iter().map(|it| &*it.file);
     let files = files.chain(documents.skipped.iter().map(|it| &*it.file));
     let files: BTreeSet<_> = files.filter(|it| unlisted.contains(it)).collect();
     if !files.is_empty() {
-        warnings.push(format!(
+        warnings.plain.push(format!(
             "The kustomization does not list {}. Kustomize leaves that out.",
             list(files)
         ));

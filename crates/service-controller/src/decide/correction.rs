@@ -3,14 +3,14 @@
 //! The record has a digest of each value of the spec that AWS has shown. A difference in such a
 //! value can only have come from AWS. No write depends on any of this.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use ack_batch_api::conditions::{list, shorten};
-use ack_batch_api::names;
+use ack_batch_api::{Kind, names};
 use ack_batch_aws::Observed;
 use ack_batch_aws::diff::{Change, FieldOwnership, leaves, sort_unordered};
 use ack_batch_aws::secrets::{Hide, masked};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::action::{Action, Outcome, Write};
 use super::drift::{Drift, is_tag};
@@ -23,16 +23,11 @@ const LONGEST_VALUE: usize = 120;
 impl Subject<'_> {
     /// Records the values that AWS shows, and which of the differences no edit explains.
     pub(super) fn record_origins(&mut self, current: &Observed, drift: &Drift) {
-        let kind = self.facts.kind;
         let before: HashSet<_> = self.record.synced_values.split(' ').collect();
-        let differing: Vec<_> = drift.all().map(|it| it.path.to_string()).collect();
+        let differing: Vec<_> = drift.all().map(place).collect();
         let differing = FieldOwnership::new(&differing, self.ignored());
         let (mut digests, mut synced, mut edited) = (Vec::new(), Vec::new(), Vec::new());
-        for (path, value) in leaves(&self.spec) {
-            if kind.runs_once() && !kind.editable_once_submitted().contains(&path.fields()[0]) {
-                continue;
-            }
-            let path = path.to_string();
+        for (path, value) in values(self.facts.kind, &self.spec) {
             let digest = names::digest(&format!("{path}={value}"))[..8].to_owned();
             let was_synced = before.contains(digest.as_str());
             if was_synced || !(differing.overlaps(&path) || differing.ignores_field(&path)) {
@@ -49,18 +44,15 @@ impl Subject<'_> {
         // Nobody can change a revision, but for its tags.
         let is_frozen = current.revision.is_some() && current.revision == self.record.revision();
         let has_strayed = |change: &&Change| {
-            let path = change.path.to_string();
-            // An item that only AWS has is judged by its list.
-            let holder = change.path.list().map(|list| list.to_string());
-            synced.overlaps(holder.as_ref().unwrap_or(&path))
-                && !edited.overlaps(&path)
-                && (is_tag(&path) || !is_frozen)
+            let path = place(change);
+            synced.overlaps(&path) && !edited.overlaps(&path) && (is_tag(&path) || !is_frozen)
         };
         let strayed: Vec<_> = drift.all().filter(has_strayed).cloned().collect();
         let is_left = !self.may_update() && drift.all().next().is_some();
+        let is_superseded = self.found.iter().any(|it| it.revision > current.revision);
         let record = &mut self.decision.record;
         record.synced_values = digests.join(" ");
-        record.drifted = Some(is_left || !strayed.is_empty());
+        record.drifted = Some(is_left || is_superseded || !strayed.is_empty());
         self.decision.strayed = strayed;
     }
 
@@ -98,6 +90,32 @@ impl Decision {
         let is_sent = |change: &&Change| sent.contains(&change.path.to_string());
         let corrected = list(self.strayed.iter().filter(is_sent).map(with_values));
         (!corrected.is_empty()).then(|| format!("Put back what was changed in AWS: {corrected}."))
+    }
+}
+
+/// The values of a spec that can drift, by path. The keys of a list count as one more, at `list[]`.
+fn values(kind: Kind, spec: &Value) -> Vec<(String, String)> {
+    let mut leaves = leaves(spec);
+    let editable = kind.editable_once_submitted();
+    leaves.retain(|(path, _)| !kind.runs_once() || editable.contains(&path.fields()[0]));
+    let mut lists = BTreeMap::<_, BTreeSet<_>>::new();
+    for (list, key) in leaves.iter().flat_map(|(path, _)| path.items()) {
+        lists.entry(format!("{list}[]")).or_default().insert(key);
+    }
+    let lists = lists
+        .into_iter()
+        .map(|(path, keys)| (path, json!(keys).to_string()));
+    let leaves = leaves
+        .iter()
+        .map(|(path, value)| (path.to_string(), value.to_string()));
+    leaves.chain(lists).collect()
+}
+
+/// The path of the value that a change is about. An item that only AWS has is about its list's keys.
+fn place(change: &Change) -> String {
+    match change.path.list().filter(|_| change.to.is_none()) {
+        Some(list) => format!("{list}[]"),
+        None => change.path.to_string(),
     }
 }
 

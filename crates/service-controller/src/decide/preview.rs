@@ -37,6 +37,8 @@ pub struct Preview {
     pub changes: Vec<Change>,
     /// What would be removed too, if the object's spec once set it.
     pub only_in_aws: Vec<Change>,
+    /// What removing those would take, as far as AWS can remove them.
+    pub if_once_set: PlannedAction,
     pub notes: Vec<String>,
     /// The first write, if there is one.
     pub write: Option<Write>,
@@ -207,6 +209,11 @@ impl Preview {
             let is_new =
                 |change: &&Change| change.to.is_none() && !known.contains(&change.path.to_string());
             self.only_in_aws = removed.all().filter(is_new).cloned().collect();
+            if removed.update.changes.iter().any(|it| is_new(&it)) {
+                self.if_once_set = PlannedAction::Update(removed.update.effect);
+            } else if removed.tags.iter().any(|it| is_new(&it)) {
+                self.if_once_set = PlannedAction::TagsOnly;
+            }
         }
         self.changes = drift.all().cloned().collect();
         self.current = Some(current.clone());

@@ -1,5 +1,5 @@
 use ack_batch_api::Kind;
-use ack_batch_api::annotations::IGNORE_FIELD_DRIFT;
+use ack_batch_api::annotations::{IGNORE_FIELD_DRIFT, READ_ONLY};
 use ack_batch_aws::Observed;
 use serde_json::{Value, json};
 
@@ -30,7 +30,8 @@ fn strayed(steps: &[(&Value, &Value, Pairs)]) -> String {
             .iter()
             .map(|it| it.path.to_string())
             .collect();
-        assert_eq!(decision.record.drifted, Some(!paths.is_empty()));
+        let watches = annotations.contains(&(READ_ONLY, "true"));
+        assert!(watches || decision.record.drifted == Some(!paths.is_empty()));
         status = json!(decision.record.into_status());
     }
     paths.join(" ").replace("fairsharePolicy.", "")
@@ -62,6 +63,20 @@ fn only_a_value_that_aws_has_shown_can_drift() {
         assert_eq!(strayed(&[first, then, then]), expected, "{spec} {in_aws}");
     }
     assert_eq!(strayed(&[(&start, &slower, &[])]), "");
+
+    // An object that has only watched owns no field.
+    let watching: Pairs = &[(READ_ONLY, "true")];
+    for (spec, in_aws, expected) in [
+        (&fewer, &start, ""),
+        (&start, &more, "shareDistribution[c]"),
+    ] {
+        let steps = [
+            (&start, &start, watching),
+            (spec, in_aws, watching),
+            (spec, in_aws, &[]),
+        ];
+        assert_eq!(strayed(&steps), expected);
+    }
 
     let ignoring: Pairs = &[(IGNORE_FIELD_DRIFT, "fairsharePolicy.shareDecaySeconds")];
     for (spec, in_aws, expected) in [

@@ -1,0 +1,174 @@
+//! Changes whose effect lies outside the edited manifest, where `plan --base` must not reassure.
+
+use lab::{GitRepo, parse_manifests};
+use serde_json::{Value, json};
+
+use crate::account::Estate;
+use crate::estate::{definition, fargate, queue_on};
+use crate::plan_base::{Change, actions};
+use crate::specs::remove;
+use crate::world::*;
+
+const PAUSED: &str = "batch.services.k8s.aws/paused";
+
+#[tokio::test]
+async fn a_job_that_may_have_waited_is_submitted() {
+    let estate = Estate::start().await;
+    let job = |spec| object("Job", "late", spec);
+    let referring = job(json!({"jobQueueRef": reference("next"), "jobDefinition": "align"}));
+    let naming = job(json!({"jobQueue": "main", "jobDefinition": "next"}));
+    let plain = job(json!({"jobQueue": "main", "jobDefinition": "align"}));
+    let queue = [
+        object("ComputeEnvironment", "more", fargate()),
+        object("JobQueue", "next", queue_on("more")),
+    ];
+    for (old, new, expected) in [
+        (
+            referring.clone(),
+            [&queue[..], std::slice::from_ref(&referring)].concat(),
+            "more create, next create, late submits-job",
+        ),
+        (
+            naming.clone(),
+            vec![object("JobDefinition", "next", definition("a")), naming],
+            "next create, late submits-job",
+        ),
+        (
+            annotated(plain.clone(), &[(PAUSED, "true")]),
+            vec![plain.clone()],
+            "late submits-job",
+        ),
+        (plain.clone(), vec![plain], "late nothing"),
+        // Nothing shows whether it ran, so the worse case is given.
+        (referring, Vec::new(), "late deletes"),
+    ] {
+        assert_eq!(
+            actions(&Change::of(&[old], &new).json(&estate.cli(), &[]).await),
+            expected
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_removal_that_was_held_back_fails_the_gate_when_it_is_let_through() {
+    let estate = Estate::start().await;
+    let whole = parse_manifests(&estate.export(&["--manage", "--name=pool"]).await).remove(0);
+    estate.aws.edit(&arn("compute-environment/pool"), |pool| {
+        pool["computeResources"]["launchTemplate"] = json!({"launchTemplateName": "base"});
+    });
+    let gate = ["--fail-on=replaces-instances"];
+    for held in [
+        (PAUSED, "true"),
+        (READ_ONLY, "true"),
+        (
+            "batch.services.k8s.aws/management-policies",
+            "Create,Delete",
+        ),
+        (
+            "services.k8s.aws/ignore-field-drift",
+            "computeResources.launchTemplate",
+        ),
+    ] {
+        let (old, new) = ([annotated(whole.clone(), &[held])], [whole.clone()]);
+        let output = Change::of(&old, &new).plan(&estate.cli(), &gate).await;
+        assert!(
+            output.stdout.contains("no changes that plan can see")
+                && output.status.code() == Some(1),
+            "{output:?}"
+        );
+        Change::of(&old, &old)
+            .plan(&estate.cli(), &gate)
+            .await
+            .succeeded();
+    }
+}
+
+#[tokio::test]
+async fn an_edit_to_a_reference_that_leaves_the_input_is_a_change() {
+    let estate = Estate::start().await;
+    let mut queue = parse_manifests(&estate.export(&["--manage", "--name=main"]).await).remove(0);
+    remove(
+        &mut queue["spec"]["computeEnvironmentOrder"][0],
+        "/computeEnvironment",
+    );
+    let on = |environment| {
+        let mut queue = queue.clone();
+        queue["spec"]["computeEnvironmentOrder"][0]["computeEnvironmentRef"] =
+            reference(environment);
+        [queue]
+    };
+    for (target, expected, is_uncertain) in [
+        ("pool", "main nothing", false),
+        ("legacy", "main in-place", true),
+    ] {
+        let plan = Change::of(&on("pool"), &on(target))
+            .json(&estate.cli(), &[])
+            .await;
+        assert_eq!(
+            (&*actions(&plan), &plan["uncertain"]),
+            (expected, &json!(is_uncertain))
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_namespace_in_the_input_gives_its_policy_and_takes_its_objects_along() {
+    let estate = Estate::start().await;
+    let tags = json!({OWNER_TAG: "default/default/mpi", "batch.services.k8s.aws/uid": "1"});
+    let tag = json!({"resourceArn": arn("job-definition/mpi:1"), "tags": tags});
+    estate.aws.call("TagResource", tag).unwrap();
+    let made = object("JobDefinition", "mpi", Value::Null);
+    let namespace = |policy| {
+        let namespace =
+            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "default"}});
+        annotated(
+            namespace,
+            &[("batch.services.k8s.aws/deletion-policy", policy)],
+        )
+    };
+    let [retaining, deleting] = ["retain", "delete"].map(|it| [made.clone(), namespace(it)]);
+    for (old, new, expected, warning) in [
+        (
+            &deleting,
+            &deleting[..1],
+            "mpi deletes",
+            "The Namespace default is removed",
+        ),
+        (&retaining, &retaining[1..], "mpi releases", ""),
+        (&retaining, &deleting[1..], "mpi deletes", ""),
+        (&deleting, &retaining[1..], "mpi deletes", ""),
+        (
+            &retaining,
+            &deleting,
+            "mpi nothing",
+            "from retain to delete",
+        ),
+    ] {
+        let plan = Change::of(old, new)
+            .json(&estate.cli(), &["--deletion-policy=retain"])
+            .await;
+        assert!(
+            actions(&plan) == expected && plan.to_string().contains(warning),
+            "{plan}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn what_the_base_s_kustomization_did_makes_the_plan_uncertain() {
+    let estate = Estate::start().await;
+    for (addition, status) in [("", 0), ("patches: []", 1), ("- ../shared", 1)] {
+        let repo = GitRepo::init().await;
+        let commands = format!(
+            "ack-batch export --output-dir b; cp b/kustomization.yaml plain; echo '{addition}' >>b/kustomization.yaml
+             git add b; git commit -qm a; cp plain b/kustomization.yaml; ack-batch plan -f b --base-ref HEAD"
+        );
+        let output = estate.cli().shell(repo.path(), &commands).await;
+        let is_named = output.stdout.contains("warning: HEAD:b/kustomization.yaml");
+        assert_eq!(
+            (output.status.code(), is_named),
+            (Some(status), status == 1),
+            "{output:?}"
+        );
+    }
+}
