@@ -69,6 +69,11 @@ async fn teams_and_regions_join_a_folder_one_by_one() {
     export("--name pool --name main --manage").await.succeeded();
     let pool = || fs::read_to_string(dir.join("b/computeenvironments/pool.yaml")).unwrap();
     let first = pool();
+    let shared = export("--name pool").await;
+    assert!(!shared.stderr.contains("differ"), "{shared:?}");
+    estate.aws.edit(&arn("compute-environment/pool"), |pool| {
+        pool["tags"]["new"] = json!("a");
+    });
     let second = export("--name pool --name mpi").await;
     assert!(
         second
@@ -81,12 +86,10 @@ async fn teams_and_regions_join_a_folder_one_by_one() {
         ("main mpi pool".to_owned(), first)
     );
     let forced = export("--name pool --force").await;
-    assert!(
-        forced
-            .stderr
-            .contains("before you commit:\n  computeenvironments/pool.yaml\n"),
-        "{forced:?}"
-    );
+    for end in ["before you commit", "another team manages"] {
+        let expected = format!("{end}:\n  computeenvironments/pool.yaml\n");
+        assert!(forced.stderr.contains(&expected), "{forced:?}");
+    }
     assert!(pool().contains(READ_ONLY));
     assert_eq!(names(&built(&estate, dir).await), "main mpi pool");
 
@@ -138,6 +141,24 @@ async fn a_merge_names_what_it_takes_over_and_refuses_what_would_break_the_folde
             "--name mpi --name-prefix a-",
             false,
             "jobdefinitions/mpi.yaml has the resource",
+        ),
+        (
+            "(echo 'a: 1'; echo ---; cat b/*/mpi.yaml) >b/all.yaml; rm b/*/mpi.yaml",
+            "-n batch",
+            false,
+            "all.yaml has the resource",
+        ),
+        (
+            "sed /adoption-fields/d b/*/mpi.yaml >b/own.yaml; rm b/*/mpi.yaml",
+            "",
+            false,
+            "own.yaml has the resource or the object",
+        ),
+        (
+            "printf -- '---\\na: 1\\n' >>b/jobdefinitions/mpi.yaml",
+            "--force",
+            false,
+            "is for another resource",
         ),
         (":", "--name-prefix A_", false, "lower-case"),
         (
@@ -238,7 +259,14 @@ async fn a_state_gives_its_own_resources_and_blocks_for_just_those() {
     let command = r#"terraform state rm 'module.batch[0].aws_batch_job_definition.all["a"]'"#;
     assert!(some.stderr.contains(command), "{}", some.stderr);
 
-    let (_, blocks) = export("state --removed-blocks removed.tf --output-dir both --merge").await;
+    // Only a block that is in force counts as there.
+    let address = "module.batch.aws_batch_job_definition.all";
+    let old = fs::read_to_string(dir.join("removed.tf")).unwrap();
+    let others = format!(
+        "moved {{\n  to = {address}\n}}\n/*\nremoved {{\nfrom = {address}\nlifecycle {{ destroy = false }}\n}}\n*/\n"
+    );
+    fs::write(dir.join("removed.tf"), old + &others).unwrap();
+    let (_, blocks) = export("state --removed-blocks removed.tf --merge").await;
     assert_eq!(
         blocks,
         "awscc_batch_job_queue.main aws_batch_job_definition.all"

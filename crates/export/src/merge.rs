@@ -26,22 +26,21 @@ pub(crate) fn check(
          make one that lists them",
         dir.display()
     );
-    let mut places = HashMap::new();
+    let mut holders = Holders::default();
     for file in &files {
-        places.extend(place_of(&read(file.path())?).map(|it| (it, file.path())));
+        holders.add(file.path())?;
     }
     let listed = kustomization::entries(index)?;
-    let (mut differing, mut taken_over) = (Vec::new(), Vec::new());
+    let (mut differing, mut taken_over, mut let_go) = (Vec::new(), Vec::new(), Vec::new());
     for Manifest {
         path: entry,
-        object,
+        mut object,
     } in manifests
     {
-        let (path, place) = (dir.join(&entry), place_of(&object));
-        let twin = place.as_ref().and_then(|it| places.get(it));
-        if let Some(twin) = twin.filter(|it| **it != path) {
+        let path = dir.join(&entry);
+        if let Some(twin) = holders.of(&object).find(|it| *it != path) {
             bail!(
-                "{} has the resource of {entry} already, so nothing was written: \
+                "{} has the resource or the object of {entry} already, so nothing was written: \
                  pass the --name-prefix that it was exported with, or leave it out with --exclude",
                 twin.display()
             );
@@ -52,28 +51,27 @@ pub(crate) fn check(
                 dir.join(holder).display()
             );
         }
-        let is_managed = annotations(&object).is_some_and(|it| it.get(READ_ONLY).is_none());
+        let is_managed = !take_read_only(&mut object);
         if is_managed && index.exists() && !listed.contains(Path::new(&entry)) {
             taken_over.push(entry.clone());
         }
-        if path.symlink_metadata().is_ok() {
-            ensure!(
-                twin.is_some(),
+        if path.symlink_metadata().is_err() {
+            continue;
+        }
+        let old = <[Value; 1]>::try_from(read(&path)?).ok();
+        let Some([mut old]) = old.filter(|[it]| place_of(it) == place_of(&object)) else {
+            bail!(
                 "{} exists, and is for another resource or namespace, so nothing was written: \
                  keep the two apart with --name-prefix, or leave this one out with --exclude",
                 path.display()
             );
-            let mut old = read(&path)?;
-            // That this annotation goes is what was asked for.
-            if is_managed && folder.force {
-                for pointer in ANNOTATIONS {
-                    old.pointer_mut(pointer)
-                        .and_then(Value::as_object_mut)
-                        .map(|it| it.remove(READ_ONLY));
-                }
-            }
-            differing.extend((old != object).then_some(entry));
+        };
+        let was_managed = !take_read_only(&mut old);
+        if was_managed && !is_managed && folder.force {
+            let_go.push(entry.clone());
         }
+        let stays_read_only = is_managed && !was_managed && !folder.force;
+        differing.extend((old != object || stays_read_only).then_some(entry));
     }
     let heading = if folder.force {
         "These files differed from this export, and were overwritten. Look at what was lost before you commit:"
@@ -84,6 +82,10 @@ pub(crate) fn check(
     Ok([
         Warning::of(heading, differing),
         Warning::of(new, taken_over),
+        Warning::of(
+            "These were managed, and are read-only again. Restore any that another team manages:",
+            let_go,
+        ),
     ]
     .into_iter()
     .flatten()
@@ -96,8 +98,52 @@ const ANNOTATIONS: [&str; 2] = [
     "/metadata/annotations",
 ];
 
-fn annotations(object: &Value) -> Option<&Value> {
-    ANNOTATIONS.into_iter().find_map(|it| object.pointer(it))
+/// Removes that annotation, and says whether it was set.
+fn take_read_only(object: &mut Value) -> bool {
+    let take = |pointer| {
+        object
+            .pointer_mut(pointer)?
+            .as_object_mut()?
+            .remove(READ_ONLY)
+    };
+    ANNOTATIONS
+        .into_iter()
+        .find_map(take)
+        .is_some_and(|it| it != "false")
+}
+
+/// The files that have each resource and each object, with the namespace that they name.
+#[derive(Default)]
+struct Holders<'a>(HashMap<String, Vec<(Value, &'a Path)>>);
+
+impl<'a> Holders<'a> {
+    fn add(&mut self, file: &'a Path) -> anyhow::Result<()> {
+        for object in read(file)? {
+            for key in Self::keys(&object) {
+                let holder = (object["metadata"]["namespace"].clone(), file);
+                self.0.entry(key).or_default().push(holder);
+            }
+        }
+        Ok(())
+    }
+
+    /// An object that names no namespace may be applied to any.
+    fn of(&self, object: &Value) -> impl Iterator<Item = &'a Path> {
+        let namespace = &object["metadata"]["namespace"];
+        let all = Self::keys(object)
+            .filter_map(|it| self.0.get(&it))
+            .flatten();
+        all.filter(move |(it, _)| it == namespace || it.is_null() || namespace.is_null())
+            .map(|(_, file)| *file)
+    }
+
+    fn keys(object: &Value) -> impl Iterator<Item = String> {
+        let name = format!(
+            "{} {} {}",
+            object["apiVersion"], object["kind"], object["metadata"]["name"]
+        );
+        resource_of(object).into_iter().chain([name])
+    }
 }
 
 fn manifest_files(dir: &Path) -> Vec<DirEntry> {
@@ -116,14 +162,18 @@ fn manifest_files(dir: &Path) -> Vec<DirEntry> {
         .collect()
 }
 
-/// A file that is not one object adopts nothing that export knows of.
-fn read(path: &Path) -> anyhow::Result<Value> {
+/// A file that is not YAML has no objects.
+fn read(path: &Path) -> anyhow::Result<Vec<Value>> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(serde_saphyr::from_str(&encoding_rs::UTF_8.decode(&bytes).0).unwrap_or_default())
+    Ok(serde_saphyr::from_multiple(&encoding_rs::UTF_8.decode(&bytes).0).unwrap_or_default())
 }
 
-/// The resource that a manifest of either form adopts, without a revision, and its namespace.
-fn place_of(object: &Value) -> Option<String> {
+fn place_of(object: &Value) -> (Option<String>, &Value) {
+    (resource_of(object), &object["metadata"]["namespace"])
+}
+
+/// The resource that a manifest of either form adopts, without a revision.
+fn resource_of(object: &Value) -> Option<String> {
     let fields = object["metadata"]["annotations"][ADOPTION_FIELDS].as_str();
     let fields: Option<Value> = fields.and_then(|it| it.parse().ok());
     let arn = fields.as_ref().unwrap_or(&object["spec"]["aws"])["arn"].as_str()?;
@@ -138,8 +188,5 @@ fn place_of(object: &Value) -> Option<String> {
     } else {
         &tail
     };
-    Some(format!(
-        "{account} {region} {kind} {name} {}",
-        object["metadata"]["namespace"]
-    ))
+    Some(format!("{account} {region} {kind} {name}"))
 }

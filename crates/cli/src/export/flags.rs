@@ -37,7 +37,7 @@ pub struct Flags {
     pub(super) output_dir: Option<PathBuf>,
 
     /// Add to the folder and to the removed blocks, and keep all that they have
-    #[arg(long, requires = "output_dir")]
+    #[arg(long, requires = "files")]
     pub(super) merge: bool,
 
     /// Overwrite files

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
+use regex_lite::Regex;
 use tempfile::TempPath;
 
 use super::Instance;
@@ -13,6 +14,10 @@ use crate::folder::stage;
 
 const HEADER: &str = "# Makes Terraform forget these resources, and leave them in AWS. Delete their resource blocks,\n\
                       # and check that `terraform plan` has nothing to destroy.\n";
+
+/// A comment, or a block as it is written here, with its address.
+const BLOCK: &str =
+    r"(?ms)/\*.*?\*/|^removed\s*\{\s*from\s*=\s*(\S+)\s+lifecycle\s*\{\s*destroy\s*=\s*false";
 
 pub struct Removal {
     /// The `resource` blocks to forget.
@@ -80,10 +85,9 @@ impl Removal {
         } else {
             HEADER.to_owned()
         };
-        let present: HashSet<_> = old
-            .lines()
-            .filter_map(|it| Some(it.split_once('=')?.1.trim()))
-            .collect();
+        let present = Regex::new(BLOCK)?;
+        let present = present.captures_iter(&old);
+        let present: HashSet<_> = present.filter_map(|it| Some(it.get(1)?.as_str())).collect();
         let block = |from: &String| {
             format!(
                 "\nremoved {{\n  from = {from}\n\n  lifecycle {{\n    destroy = false\n  }}\n}}\n"

@@ -140,15 +140,13 @@ pub(super) fn parse(text: &str) -> anyhow::Result<Vec<Instance>> {
 
     let keys = Regex::new(r#"\[(\d+|"([^"\\\x00-\x1f]|\\[^\x00-\x1f])*")\]"#)?;
     let mut all = Vec::new();
-    for resource in resources.iter().filter(|it| it.mode == "managed") {
+    for resource in resources.iter().filter(|it| it.mode != "data") {
         let Some(kind) = resource.kind() else {
             continue;
         };
         for (address, attributes) in resource.current_instances() {
             let block = keys.replace_all(&address, "").into_owned();
-            let is_name = |it: &str| {
-                !it.is_empty() && it.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
-            };
+            let is_name = |it: &str| !it.is_empty() && it.chars().all(is_name_part);
             ensure!(
                 block.split('.').all(is_name),
                 "the address of a {kind} is not one that Terraform writes"
@@ -167,6 +165,11 @@ pub(super) fn parse(text: &str) -> anyhow::Result<Vec<Instance>> {
     }
     all.sort_by(|a, b| a.address.cmp(&b.address));
     Ok(all)
+}
+
+/// HCL's names may have combining marks.
+fn is_name_part(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '_' | '-' | '\u{300}'..='\u{36f}')
 }
 
 impl Resource {

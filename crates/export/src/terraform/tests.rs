@@ -156,3 +156,12 @@ fn another_call_of_what_may_be_the_same_module_is_named() {
         assert_eq!(Removal::of(&instances).namesakes, expected);
     }
 }
+
+#[test]
+fn a_name_with_a_combining_mark_and_no_mode_is_read() {
+    let instances = json!([{"attributes": {"arn": arn("job-queue/a")}}]);
+    let queue =
+        json!({"type": "aws_batch_job_queue", "name": "cafe\u{301}", "instances": instances});
+    let instances = parse(&state_file(&[queue])).unwrap();
+    assert_eq!(instances[0].block, "aws_batch_job_queue.cafe\u{301}");
+}
