@@ -1,40 +1,48 @@
-//! A field that an old CRD prunes from a list is never drift, whenever the controller dies.
+//! A field that an old CRD prunes is never drift, and is not written again and again.
 
 use batch_sim::{Simulator, fixtures};
 use lab::Cluster;
 use serde_json::{Value, json};
 
+use crate::estate::definition;
 use crate::replacing::without_writes;
 use crate::world::*;
 
 const KIND: &str = "JobDefinition";
 
-/// A cluster whose CRD lacks the value of a resource requirement.
-async fn with_old_crd() -> Cluster {
-    let cluster = Cluster::start().await;
+/// A world whose CRD lacks these properties.
+async fn with_old_crd(properties: &[&str]) -> (Cluster, World) {
+    let (cluster, aws) = (Cluster::start().await, Simulator::start().await.unwrap());
     cluster
         .install_chart("ack-batch", "ack-system", json!({}))
         .await;
-    let pointer = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties\
-                /containerProperties/properties/resourceRequirements/items/properties/value";
-    let patch = json!([{"op": "remove", "path": pointer}]).to_string();
+    let removal = |it| {
+        let pointer = format!("/spec/versions/0/schema/openAPIV3Schema/properties/{it}");
+        json!({"op": "remove", "path": pointer})
+    };
+    let patch = properties
+        .iter()
+        .map(removal)
+        .collect::<Value>()
+        .to_string();
     let crd = format!("jobdefinitions.{GROUP}");
     let args = ["patch", "crd", &crd, "--type=json", "-p", &patch];
     cluster.kubectl(&args).await.succeeded();
     cluster.restart_api_server().await;
-    cluster
-}
-
-/// Kills the controller after each of its first writes for the object that `adopter` makes.
-async fn assert_no_kill_makes_drift(adopter: fn(&str) -> Value) {
-    let (cluster, aws) = (with_old_crd().await, Simulator::start().await.unwrap());
     let ns = cluster.namespace("old").await;
     let controller = brisk(&cluster, &aws.url()).watch(&[&ns]).start().await;
-    let mut world = World {
+    let world = World {
         aws,
         ns,
         controller,
     };
+    (cluster, world)
+}
+
+/// Kills the controller after each of its first writes for the object that `adopter` makes.
+async fn assert_no_kill_makes_drift(adopter: fn(&str) -> Value) {
+    let value = "spec/properties/containerProperties/properties/resourceRequirements/items/properties/value";
+    let (_cluster, mut world) = with_old_crd(&[value]).await;
     for nth in 1..=4 {
         let name = format!("kill-{nth}");
         let definition = fixtures::container_definition(&name);
@@ -73,4 +81,20 @@ async fn in_a_spec_that_adopt_fills_in() {
         )
     })
     .await;
+}
+
+#[tokio::test]
+async fn a_status_without_the_newer_fields_is_left_alone() {
+    let newer = [
+        "status/properties/mode",
+        "status/properties/drifted",
+        "status/properties/syncedValues",
+    ];
+    let (_cluster, world) = with_old_crd(&newer).await;
+    world.ns.create(object(KIND, "it", definition("a"))).await;
+    assert_eq!(
+        world.ns.synced(KIND, "it").await["status"]["mode"],
+        Value::Null
+    );
+    world.assert_silent(KIND, 3).await;
 }
