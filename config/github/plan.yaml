@@ -1,5 +1,5 @@
 # Plans each pull request to a repository of manifests, comments, and fails on what needs a second look.
-# Copy it to .github/workflows/, change the folder, region and cluster name, and set three variables:
+# Copy it to .github/workflows/, change the folder, namespace, region and cluster name, and set three variables:
 #
 #   ACK_BATCH_URL     where the archive of the binary is, as `make dist` makes it
 #   ACK_BATCH_SHA256  its checksum
@@ -46,8 +46,8 @@ jobs:
           aws-region: eu-west-1
       - name: Plan
         run: |
-          ack-batch plan -f batch --base-ref HEAD^ --cluster-name prod-eu --quiet --output markdown \
-            --fail-on refused,replaces-instances,deletes,uncertain >"$RUNNER_TEMP/plan.md"
+          ack-batch plan -f batch --base-ref HEAD^ --namespace batch --cluster-name prod-eu --quiet \
+            --output markdown --fail-on refused,replaces-instances,deletes,uncertain >"$RUNNER_TEMP/plan.md"
       - name: Comment
         if: ${{ !cancelled() }}
         env:

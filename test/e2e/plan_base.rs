@@ -199,7 +199,7 @@ async fn a_switch_to_managed_or_to_delete_is_called_out() {
             "is new, and manages a resource that exists",
         ),
         (&deleting, &managing, "nothing", ""),
-        (&managing, &watching, "nothing", ""),
+        (&managing, &watching, "nothing", "from managed to read-only"),
         (&watching, &edited_watcher, "nothing", ""),
         (&watching, &edited, "refused", "from read-only to managed"),
     ] {

@@ -73,6 +73,9 @@ async fn a_removal_that_was_held_back_fails_the_gate_when_it_is_let_through() {
         let output = Change::of(&old, &new).plan(&estate.cli(), &gate).await;
         assert!(
             output.stdout.contains("no changes that plan can see")
+                && output
+                    .stdout
+                    .contains("nothing (may replace instances, with ")
                 && output.status.code() == Some(1),
             "{output:?}"
         );
@@ -126,7 +129,8 @@ async fn a_namespace_in_the_input_gives_its_policy_and_takes_its_objects_along()
             &[("batch.services.k8s.aws/deletion-policy", policy)],
         )
     };
-    let [retaining, deleting] = ["retain", "delete"].map(|it| [made.clone(), namespace(it)]);
+    let [retaining, deleting, misspelt] =
+        ["retain", "delete", "Retain"].map(|it| [made.clone(), namespace(it)]);
     for (old, new, expected, warning) in [
         (
             &deleting,
@@ -135,6 +139,12 @@ async fn a_namespace_in_the_input_gives_its_policy_and_takes_its_objects_along()
             "The Namespace default is removed",
         ),
         (&retaining, &retaining[1..], "mpi releases", ""),
+        (
+            &retaining,
+            &misspelt,
+            "mpi nothing",
+            "neither retain nor delete",
+        ),
         (&retaining, &deleting[1..], "mpi deletes", ""),
         (&deleting, &retaining[1..], "mpi deletes", ""),
         (
@@ -157,7 +167,14 @@ async fn a_namespace_in_the_input_gives_its_policy_and_takes_its_objects_along()
 #[tokio::test]
 async fn what_the_base_s_kustomization_did_makes_the_plan_uncertain() {
     let estate = Estate::start().await;
-    for (addition, status) in [("", 0), ("patches: []", 1), ("- ../shared", 1)] {
+    for (addition, status) in [
+        ("", 0),
+        ("patches: []", 0),
+        ("commonAnnotations: {team: a}", 0),
+        ("commonAnnotations: {services.k8s.aws/read-only: a}", 1),
+        ("nameSuffix: a", 1),
+        ("- ../shared", 1),
+    ] {
         let repo = GitRepo::init().await;
         let commands = format!(
             "ack-batch export --output-dir b; cp b/kustomization.yaml plain; echo '{addition}' >>b/kustomization.yaml
@@ -169,6 +186,45 @@ async fn what_the_base_s_kustomization_did_makes_the_plan_uncertain() {
             (output.status.code(), is_named),
             (Some(status), status == 1),
             "{output:?}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn the_gate_goes_by_what_kustomize_builds() {
+    let estate = Estate::start().await;
+    let (unlist, remove) = ("sed -i /mpi.yaml/d $k", "rm b/*/mpi.yaml");
+    let export = "ack-batch export --output-dir b --merge --force --name mpi";
+    let empty = format!("{remove}; echo 'resources: []' >$k");
+    for (before, edit, status, expected) in [
+        (":", remove, 1, "1 releases, 1 warning."),
+        (unlist, remove, 1, "default/mpi is not planned"),
+        (unlist, export, 0, "1 object: no changes."),
+        (unlist, ":", 0, "0 objects: no changes, 1 warning."),
+        (
+            &empty,
+            &format!("{export}; {unlist}"),
+            1,
+            "default/mpi is not planned",
+        ),
+        (&empty, export, 0, "1 object: no changes."),
+        (
+            "echo 'nameSuffix: a' >>$k",
+            ":",
+            1,
+            "that plan can see, 1 warning.",
+        ),
+        (":", export, 0, "from managed to read-only"),
+    ] {
+        let repo = GitRepo::init().await;
+        let commands = format!(
+            "{export} --manage; k=b/kustomization.yaml; {before}; git add b; git commit -qm a; {edit}
+             ack-batch plan -f b --base-ref HEAD --fail-on uncertain"
+        );
+        let output = estate.cli().shell(repo.path(), &commands).await;
+        assert!(
+            output.status.code() == Some(status) && output.stdout.contains(expected),
+            "{commands}\n{output:?}"
         );
     }
 }

@@ -252,9 +252,9 @@ async fn the_sample_workflow_fails_on_a_deletion_and_has_a_comment_for_it() {
             "from retain to delete",
         ),
         (
-            "rm batch/*/mpi.yaml",
+            "rm batch/*/mpi.yaml; sed -i /mpi.yaml/d batch/kustomization.yaml",
             1,
-            "- JobDefinition default/mpi: deletes",
+            "- JobDefinition batch/mpi: deletes",
         ),
     ] {
         cli.shell(repo.path(), edit).await.succeeded();

@@ -36,6 +36,9 @@ impl Outcome<'_> {
         if updates(new) && !updates(old) {
             self.warn("It switches from read-only to managed: edits are written to AWS, and changes made there are put back.");
         }
+        if updates(old) && !updates(new) {
+            self.warn("It switches from managed to read-only: edits are no longer written to AWS.");
+        }
         if !earlier.applied.deletes_on_removal
             && (deletes || (asks_to_delete(new) && !asks_to_delete(old)))
         {

@@ -85,7 +85,14 @@ fn heading(outcome: &Outcome) -> (Style, String) {
         Action::Refused => ('x', RED),
     };
     let remark = match (outcome.jobs_at_risk, outcome.jobs_in_the_way) {
-        (Some(jobs), _) => format!(" ({} at risk)", counted(jobs, "running job")),
+        (Some(jobs), _) => {
+            let doubt = if action == Action::ReplacesInstances {
+                ""
+            } else {
+                "may replace instances, with "
+            };
+            format!(" ({doubt}{} at risk)", counted(jobs, "running job"))
+        }
         (_, Some(jobs @ 1..)) => format!(" ({} in the way)", counted(jobs, "job")),
         _ if action == Action::Releases => " (the resource stays in AWS)".to_owned(),
         _ if outcome.is_removed && action != Action::Deletes => {

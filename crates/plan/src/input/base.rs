@@ -14,21 +14,7 @@ pub(super) fn pair(
     new: &mut Documents,
     warnings: &mut Warnings,
 ) -> Vec<Manifest> {
-    if old.objects.is_empty() && !new.objects.is_empty() {
-        warnings
-            .doubts
-            .push("The base has no Batch objects, so all of these count as new.".to_owned());
-    }
-    // To kustomize, listing a file adds its objects, and unlisting it removes them.
-    let unlisted = |all: &[Manifest]| -> HashMap<_, _> {
-        all.iter()
-            .map(|it| (it.to_string(), it.is_unlisted))
-            .collect()
-    };
-    let (before, now) = (unlisted(&old.objects), unlisted(&new.objects));
-    for (objects, other) in [(&mut old.objects, now), (&mut new.objects, before)] {
-        objects.retain(|it| !(it.is_unlisted && other.get(&it.to_string()) == Some(&false)));
-    }
+    follow_listing(&mut old.objects, &mut new.objects, warnings);
     follow_namespaces(&mut old, new, warnings);
 
     let kept: HashSet<_> = new.skipped.iter().map(Skipped::to_string).collect();
@@ -46,6 +32,28 @@ pub(super) fn pair(
             ..it
         }));
     old.objects
+}
+
+/// To kustomize, listing a file adds its objects, and unlisting it removes them.
+fn follow_listing(old: &mut Vec<Manifest>, new: &mut Vec<Manifest>, warnings: &mut Warnings) {
+    let mut sides = HashMap::<_, Vec<_>>::new();
+    for object in old.iter().chain(&*new) {
+        sides.entry(object.to_string()).or_default().push(object);
+    }
+    // Something other than the kustomization may apply these.
+    let changed = sides.into_iter().filter(|(_, sides)| {
+        sides.iter().all(|it| it.is_unlisted)
+            && !matches!(sides[..], [old, new] if new.is_like(old))
+    });
+    let changed = list(changed.map(|(name, _)| name).collect::<BTreeSet<_>>());
+    if !changed.is_empty() {
+        warnings.doubts.push(format!(
+            "The change to {changed} is not planned, because the kustomization does not list it."
+        ));
+    }
+    for objects in [old, new] {
+        objects.retain(|it| !it.is_unlisted);
+    }
 }
 
 fn follow_namespaces(old: &mut Documents, new: &mut Documents, warnings: &mut Warnings) {

@@ -39,6 +39,7 @@ impl fmt::Display for Skipped {
 pub(super) struct Namespace {
     pub file: String,
     pub deletion_policy: Option<DeletionPolicy>,
+    pub is_policy_invalid: bool,
 }
 
 #[derive(Default)]
@@ -120,11 +121,12 @@ impl Documents {
             (_, Ok(Sort::Namespace)) => {
                 self.others += 1;
                 let annotations = node.get("metadata").and_then(|it| it.get("annotations"));
-                let deletion_policy =
-                    annotations.and_then(|it| it.text(DELETION_POLICY).trim().parse().ok());
+                let policy = annotations.map_or("", |it| it.text(DELETION_POLICY).trim());
+                let deletion_policy = policy.parse().ok();
                 let namespace = Namespace {
                     file: file.to_owned(),
                     deletion_policy,
+                    is_policy_invalid: deletion_policy.is_none() && !policy.is_empty(),
                 };
                 self.namespaces.insert(name_of(node), namespace);
             }

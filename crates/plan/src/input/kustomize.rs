@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use ack_batch_api::SHARED_GROUP;
 use ack_batch_api::conditions::list;
 use serde_json::Value;
 
@@ -74,7 +75,7 @@ pub(super) fn unlisted<'a>(
         let file = kustomization.file;
         if !missing.is_empty() {
             let missing = list(missing);
-            warnings.plain.push(format!(
+            warnings.doubts.push(format!(
                 "{file} lists {missing}, which does not exist. Kustomize fails on that."
             ));
         }
@@ -127,10 +128,14 @@ impl Kustomization<'_> {
                 .filter(|it| Path::new(&it.file).starts_with(home));
             below.any(|it| it.namespace != namespace && it.front.is_none())
         };
-        let mut all: Vec<_> = TRANSFORMS
-            .split(' ')
-            .filter(|it| !self.settings[it].is_null())
-            .collect();
+        let is_ours = |key: &String| key.contains(SHARED_GROUP) || key.contains("crossplane.io/");
+        let matters = |name: &&str| match &self.settings[name] {
+            Value::Null => false,
+            Value::Array(items) => !items.is_empty(),
+            Value::Object(annotations) => annotations.keys().any(is_ours),
+            other => other != "",
+        };
+        let mut all: Vec<_> = TRANSFORMS.split(' ').filter(matters).collect();
         all.extend(
             self.settings["namespace"]
                 .as_str()

@@ -97,6 +97,8 @@ impl Input {
         let mut new = documents(&sources, namespaces, &mut errors, &mut warnings);
         let mut of_base = Warnings::default();
         let old = old_sources.map(|it| documents(&it, namespaces, &mut errors, &mut of_base));
+        let is_said = |old: &String| warnings.doubts.iter().any(|it| old.ends_with(it));
+        of_base.doubts.retain(|it| !is_said(it));
         warnings.doubts.append(&mut of_base.doubts);
         if errors.is_empty() && new.is_empty() && old.as_ref().is_none_or(Documents::is_empty) {
             errors.add(
@@ -105,6 +107,12 @@ impl Input {
         }
         if !errors.is_empty() {
             return Err(errors);
+        }
+        // A path of the base may be the wrong one, or the output of a command that failed.
+        let is_bare = old.as_ref().is_some_and(|it| it.objects.is_empty());
+        if is_bare && matches!(base, Some(Base::Paths(_))) && !new.objects.is_empty() {
+            let doubt = "The base has no Batch objects, so all of these count as new.";
+            warnings.doubts.push(doubt.to_owned());
         }
         let base = old.map(|old| base::pair(old, &mut new, &mut warnings));
         Ok(Self {
@@ -151,6 +159,17 @@ fn documents(
         let namespace = documents.namespaces.get(&object.namespace);
         object.default_policy = namespace.and_then(|it| it.deletion_policy);
         object.is_unlisted = unlisted.contains(&*object.file);
+    }
+    let invalid = documents
+        .namespaces
+        .iter()
+        .filter(|(_, it)| it.is_policy_invalid);
+    let invalid: BTreeSet<_> = invalid.map(|(name, _)| name).collect();
+    if !invalid.is_empty() {
+        warnings.doubts.push(format!(
+            "The deletion-policy of the Namespace {} is neither retain nor delete, which holds up its objects' deletion.",
+            list(invalid)
+        ));
     }
     let files = documents.objects.iter().map(|it| &*it.file);
     let files = files.chain(documents.skipped.iter().map(|it| &*it.file));
