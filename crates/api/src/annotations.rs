@@ -159,6 +159,11 @@ impl Settings {
         self.adopted || self.read_only || self.adoption_policy == Some(AdoptionPolicy::Adopt)
     }
 
+    /// Whether the object may change a resource that exists, unless it is paused.
+    pub fn may_update(&self) -> bool {
+        !self.read_only && self.allowed.update
+    }
+
     /// Whether the object may make no write to AWS at all.
     pub fn never_writes(&self) -> bool {
         let Allowed {

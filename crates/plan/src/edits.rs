@@ -64,7 +64,7 @@ impl Outcome<'_> {
         let (Ok(settings), Ok(new), Some(Ok(old))) = (&facts.settings, &facts.spec, old) else {
             return;
         };
-        let is_written = !(settings.paused || settings.read_only) && settings.allowed.update;
+        let is_written = !settings.paused && settings.may_update();
         let is_edited = |link: &&Link| {
             [link.top_level_field(), link.field.reference]
                 .iter()

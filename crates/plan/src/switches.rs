@@ -6,10 +6,6 @@ use ack_batch_service_controller::PlannedAction;
 use crate::Outcome;
 use crate::base::Earlier;
 
-fn updates(settings: &Settings) -> bool {
-    !settings.read_only && settings.allowed.update
-}
-
 fn asks_to_delete(settings: &Settings) -> bool {
     settings.deletion_policy == Some(DeletionPolicy::Delete)
 }
@@ -21,7 +17,7 @@ impl Outcome<'_> {
         let Some(earlier) = earlier else {
             let is_refused = matches!(self.preview.action, PlannedAction::Refused(_));
             let takes_over = self.preview.current.is_some() && !is_refused;
-            if takes_over && updates(new) {
+            if takes_over && new.may_update() {
                 self.warn("The object is new, and manages a resource that exists.");
             }
             if takes_over && deletes {
@@ -33,10 +29,10 @@ impl Outcome<'_> {
             self.doubt("The base's manifest was refused, so fields that it had and this one lacks are not seen.");
             return false;
         };
-        if updates(new) && !updates(old) {
+        if new.may_update() && !old.may_update() {
             self.warn("It switches from read-only to managed: edits are written to AWS, and changes made there are put back.");
         }
-        if updates(old) && !updates(new) {
+        if old.may_update() && !new.may_update() {
             self.warn("It switches from managed to read-only: edits are no longer written to AWS.");
         }
         if !earlier.applied.deletes_on_removal
@@ -47,10 +43,11 @@ impl Outcome<'_> {
         if new.terminate_jobs_on_delete && !old.terminate_jobs_on_delete {
             self.warn("Deleting it no longer waits for its jobs, but ends them.");
         }
-        let was_held =
-            old.paused || !updates(old) || old.ignored.iter().any(|it| !new.ignored.contains(it));
+        let was_held = old.paused
+            || !old.may_update()
+            || old.ignored.iter().any(|it| !new.ignored.contains(it));
         let may_clear =
-            was_held && updates(new) && self.preview.if_once_set != PlannedAction::Nothing;
+            was_held && new.may_update() && self.preview.if_once_set != PlannedAction::Nothing;
         if may_clear {
             self.doubt("Its writes were held back. Any of the values only in AWS that it once set is now cleared.");
         }

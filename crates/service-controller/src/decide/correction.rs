@@ -48,7 +48,7 @@ impl Subject<'_> {
             synced.overlaps(&path) && !edited.overlaps(&path) && (is_tag(&path) || !is_frozen)
         };
         let strayed: Vec<_> = drift.all().filter(has_strayed).cloned().collect();
-        let is_left = !self.may_update() && drift.all().next().is_some();
+        let is_left = !self.settings.may_update() && drift.all().next().is_some();
         let is_superseded = self.found.iter().any(|it| it.revision > current.revision);
         let record = &mut self.decision.record;
         record.synced_values = digests.join(" ");

@@ -135,10 +135,6 @@ impl Subject<'_> {
         }
     }
 
-    pub(super) fn may_update(&self) -> bool {
-        !self.settings.read_only && self.settings.allowed.update
-    }
-
     pub(super) fn ignored(&self) -> impl Iterator<Item = &str> {
         self.settings
             .ignored
@@ -245,7 +241,7 @@ impl Subject<'_> {
     ) -> Option<Verdict> {
         let kind = self.facts.kind;
         let health = || Some(health(kind, current));
-        if !self.may_update() {
+        if !self.settings.may_update() {
             if drift.all().next().is_some() {
                 let message = format!(
                     "AWS differs from the spec in {}, and this object may not update it.",
