@@ -31,6 +31,7 @@ pattern!(
     r#"(?ix)
       (passw|secret|token|credential|authorization)[\w-]*(=|["']?:[\s"'])
     | (key|pass|pwd)(=|["']?:[\s"'])
+    | (^|[\s"'])-[\w-]*((passw|passphrase|secret|token|credential)[\w-]*|key|pass|pwd|pw|auth)\s+\S
     | ://\S*@ | github_pat_ | glpat- | hooks\.slack\.com | /webhooks?/ | [?&](sig|signature)="#
 );
 // Values that are not secrets themselves: ARNs, paths, variables, booleans and blanks.
@@ -43,7 +44,7 @@ pattern!(
     | ://[^/\s:@]*:[^/\s@$]+@
     | gh[pousr]_[0-9A-Za-z]{30} | xox[abp]-[0-9A-Za-z-]{10} | eyJ[\w-]{8,}\.eyJ
     | (?i:passw(or)?d|secret|token|api[_-]?key)(=["']?|"\s*:\s*")[^\s$"'/]
-    | (?i:--(passw(or)?d|token|api-key)|bearer)\x20+["']?[^\s$"'/-]"#
+    | (?i:--([\w-]+-)?(passw(or)?d|secret|token|(api|access|secret)-key)|bearer)\x20+["']?[^\s$"'/-]"#
 );
 
 /// The fields that hold a job's own text, where a secret need not look like one.
@@ -127,7 +128,7 @@ fn visit(
                     .as_str()
                     .map_or_else(|| index.to_string(), str::to_owned);
                 let word = item.as_str().unwrap_or_default();
-                let is_flag = word.starts_with("--") && !word.contains('=');
+                let is_flag = word.starts_with('-') && !word.contains('=');
                 let label = std::mem::replace(&mut flag, if is_flag { word } else { "" }.into());
                 visit(&path.item(key), &label, item, visitor);
             }
@@ -145,7 +146,7 @@ mod tests {
     #[test]
     fn secrets_are_told_from_pointers_to_them() {
         let spec = json!({
-            "command": ["run", "--password", "x", "--token=y", "--token=$TOKEN", "--secret", "Ref::s"],
+            "command": ["run", "--password", "x", "--token=y", "--token=$TOKEN", "--secret", "Ref::s", "a --access-token b"],
             "environment": [
                 {"name": "DB_PASSWORD", "value": "x"},
                 {"name": "DB", "value": "postgres://app:x@db/main"},
@@ -159,6 +160,7 @@ mod tests {
         let expected = [
             "command[2]",
             "command[3]",
+            "command[7]",
             "environment[DB].value",
             "environment[DB_PASSWORD].value",
             "parameters.apiKey",
@@ -174,6 +176,10 @@ mod tests {
         for text in [
             "AWS_SECRET_ACCESS_KEY=a run",
             "DB_PASS=a",
+            "run --db-password a",
+            "run --secret-key a",
+            "run --client-secret-value\ta",
+            "sh -c '-pass a'",
             "Server=a;Pwd=b;",
             "password: a",
             "Authorization: Basic YQ==",
@@ -193,6 +199,7 @@ mod tests {
             "repo/image@sha256:a",
             "arn:aws:secretsmanager:a:1:secret:db",
             "https://example.com/a",
+            "run --keys a --passes 2",
         ] {
             assert!(!is_hidden("image", text), "{text}");
         }
@@ -223,6 +230,7 @@ mod tests {
             (at("container"), json!({"environment": [pair]}), true, true),
             (at("command"), json!(["run", "s3cr3t"]), false, true),
             (at("command"), json!(["--password", "s3cr3t"]), true, true),
+            (at("command"), json!(["-password", "s3cr3t"]), true, true),
             (at("command"), json!(["run --token s3cr3t"]), true, true),
             (
                 at("serviceRequestPayload"),
