@@ -3,59 +3,13 @@
 use std::collections::HashSet;
 
 use ack_batch_api::Kind;
+use ack_batch_api::arn::short_name;
 use serde_json::{Value, json};
 
-use super::{Problems, fargate, items};
-use crate::diff::{Path, rules};
-
-/// A structure, and where it is.
-#[derive(Clone)]
-struct At<'a>(Path, &'a Value);
-
-impl<'a> At<'a> {
-    fn at(&self, field: &str) -> Self {
-        Self(self.0.field(field), &self.1[field])
-    }
-
-    fn items(&self, field: &str) -> Vec<Self> {
-        let all = items(&self.1[field]).iter().enumerate();
-        all.map(|(index, item)| Self(self.0.field(field).item_of(item, index), item))
-            .collect()
-    }
-
-    fn text(&self, field: &str) -> &'a str {
-        self.1[field].as_str().unwrap_or_default()
-    }
-
-    fn has(&self, field: &str) -> bool {
-        !rules::is_blank("", &self.1[field])
-    }
-}
-
-impl Problems {
-    fn require(&mut self, holder: &At, fields: &str, case: &str) {
-        for field in fields.split(' ').filter(|field| !holder.has(field)) {
-            self.add(&holder.0.field(field), &format!("is required {case}"));
-        }
-    }
-
-    fn forbid(&mut self, holder: &At, fields: &str, case: &str) {
-        for field in fields.split(' ').filter(|field| holder.has(field)) {
-            self.add(&holder.0.field(field), &format!("is not allowed {case}"));
-        }
-    }
-
-    fn require_one(&mut self, holder: &At, fields: &[&str]) {
-        if fields.iter().filter(|field| holder.has(field)).count() != 1 {
-            let paths: Vec<_> = fields
-                .iter()
-                .map(|it| holder.0.field(it).to_string())
-                .collect();
-            self.0
-                .push(format!("exactly one of {} is required", paths.join(", ")));
-        }
-    }
-}
+use super::definition::{self, FORMS};
+use super::fields::At;
+use super::{Problems, fargate};
+use crate::diff::Path;
 
 pub(super) fn check(kind: Kind, spec: &Value, is_new: bool, problems: &mut Problems) {
     let spec = At(Path::default(), spec);
@@ -72,7 +26,7 @@ pub(super) fn check(kind: Kind, spec: &Value, is_new: bool, problems: &mut Probl
     match kind {
         Kind::ComputeEnvironment => environment(&spec, is_new, problems),
         Kind::JobQueue => queue(&spec, problems),
-        Kind::JobDefinition => definition(&spec, problems),
+        Kind::JobDefinition => definition::check(&spec, problems),
         _ => {}
     }
 }
@@ -89,8 +43,9 @@ fn environment(spec: &At, is_new: bool, problems: &mut Problems) {
     match capacity {
         "FARGATE" | "FARGATE_SPOT" => {
             problems.require(&resources, "subnets securityGroupIDs", case);
-            let of_instances = "allocationStrategy bidPercentage ec2Configuration ec2KeyPair imageID instanceRole \
-                instanceTypes launchTemplate placementGroup spotIAMFleetRole tags";
+            let of_instances = "allocationStrategy bidPercentage desiredvCPUs ec2Configuration ec2KeyPair imageID \
+                instanceRole instanceTypes launchTemplate minvCPUs placementGroup scalingPolicy spotIAMFleetRole tags";
+            problems.forbid(spec, "eksConfiguration", case);
             problems.forbid(&resources, of_instances, case);
         }
         "EC2" | "SPOT" => {
@@ -126,9 +81,14 @@ fn environment(spec: &At, is_new: bool, problems: &mut Problems) {
         }
         _ => {}
     }
-    let [least, most] = ["minvCPUs", "maxvCPUs"].map(|field| resources.1[field].as_u64());
-    if most.is_some() && least > most {
-        problems.add(&resources.0.field("minvCPUs"), "is above maxvCPUs");
+    let size = |field: &str| resources.1[field].as_u64();
+    // AWS moves the desired size of an environment that exists.
+    let desired = [("minvCPUs", "desiredvCPUs"), ("desiredvCPUs", "maxvCPUs")];
+    let desired = desired.into_iter().filter(|_| is_new);
+    for (lower, upper) in desired.chain([("minvCPUs", "maxvCPUs")]) {
+        if size(upper).is_some() && size(lower) > size(upper) {
+            problems.add(&resources.0.field(lower), &format!("is above {upper}"));
+        }
     }
 }
 
@@ -137,63 +97,14 @@ fn queue(spec: &At, problems: &mut Problems) {
         spec,
         &["computeEnvironmentOrder", "serviceEnvironmentOrder"],
     );
-    let mut taken = HashSet::new();
+    let (mut taken, mut named) = (HashSet::new(), HashSet::new());
     for At(path, entry) in spec.items("computeEnvironmentOrder") {
         if !entry["order"].is_null() && !taken.insert(&entry["order"]) {
             problems.add(&path, "has the order of another entry");
         }
-    }
-}
-
-fn definition(spec: &At, problems: &mut Problems) {
-    let forms = [
-        "containerProperties",
-        "ecsProperties",
-        "eksProperties",
-        "nodeProperties",
-    ];
-    problems.require_one(spec, &forms);
-    let on_fargate = fargate::is_platform_of(spec.1);
-    match spec.text("type") {
-        "container" => problems.forbid(spec, "nodeProperties", "for the type container"),
-        "multinode" => problems.require(spec, "nodeProperties", "for the type multinode"),
-        _ => {}
-    }
-    if spec.has("eksProperties") && spec.1["propagateTags"] == true {
-        problems.forbid(spec, "propagateTags", "on EKS");
-    }
-    let container = spec.at("containerProperties");
-    if spec.has("containerProperties") {
-        problems.require(&container, "image", "for a container");
-        for (older, r#type) in [("vcpus", "VCPU"), ("memory", "MEMORY")] {
-            let is_given = fargate::requirement(container.1, r#type).is_some();
-            if !is_given && (on_fargate || !container.has(older)) {
-                let path = container.0.field("resourceRequirements");
-                problems.add(&path, &format!("lacks {type}"));
-            }
-        }
-    }
-    if !on_fargate {
-        if matches!(
-            spec.1["platformCapabilities"][0].as_str(),
-            None | Some("EC2")
-        ) {
-            let barred = "ephemeralStorage fargatePlatformConfiguration networkConfiguration runtimePlatform";
-            problems.forbid(&container, barred, "on EC2");
-        }
-        return;
-    }
-    problems.forbid(spec, "eksProperties nodeProperties", "on Fargate");
-    let tasks = spec.at("ecsProperties").items("taskProperties").into_iter();
-    let mut tasks: Vec<_> = tasks.map(|task| (task.items("containers"), task)).collect();
-    if spec.has("containerProperties") {
-        tasks.push((vec![container.clone()], container));
-    }
-    for (containers, task) in tasks {
-        problems.require(&task, "executionRoleARN", "on Fargate");
-        // AWS does not document how the sizes of several containers add up.
-        if let [At(path, only)] = &containers[..] {
-            fargate::check_size(path, &[only], problems);
+        let name = short_name(entry["computeEnvironment"].as_str().unwrap_or_default());
+        if !name.is_empty() && !named.insert(name) {
+            problems.add(&path, "has the environment of another entry");
         }
     }
 }
@@ -239,6 +150,21 @@ pub fn mismatches(kind: Kind, spec: &Value, named: &[(Kind, Value)]) -> Vec<Stri
                 "shareIdentifier",
                 "in a queue with a scheduling policy",
             );
+        }
+    }
+    let has_form = |it: &&Value| FORMS.iter().any(|(form, _)| !it[form].is_null());
+    for definition in of_kind(Kind::JobDefinition).filter(has_form) {
+        for (form, overrides) in FORMS {
+            if definition[form].is_null() {
+                problems.forbid(
+                    &spec,
+                    overrides,
+                    &format!("for a definition without {form}"),
+                );
+            }
+        }
+        if !definition["nodeProperties"].is_null() {
+            problems.forbid(&spec, "arrayProperties", "for a multi-node definition");
         }
     }
     let overrides = spec.at("containerOverrides");

@@ -1,7 +1,9 @@
 //! What AWS is sure to refuse, for `plan`. The controller leaves that to AWS, whose rules may change.
 
 mod combinations;
+mod definition;
 mod fargate;
+mod fields;
 mod members;
 #[cfg(test)]
 mod tests;

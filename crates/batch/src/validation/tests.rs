@@ -44,6 +44,7 @@ fn an_environment_needs_what_its_capacity_needs() {
         |it: u32| json!({"instanceRole": "a", "scalingPolicy": {"minScaleDownDelayMinutes": it}});
     let (negative, image) = (json!({"maxvCPUs": -4}), json!({"imageID": "a"}));
     let crossed = json!({"instanceRole": "a", "minvCPUs": 5});
+    let eager = json!({"instanceRole": "a", "desiredvCPUs": 5});
     let cases = [
         (capacity("fargate", &json!({})), ""),
         (capacity("FARGAET", &json!({})), ""),
@@ -59,6 +60,11 @@ fn an_environment_needs_what_its_capacity_needs() {
         (capacity("EC2", &delay(0)), ""),
         (capacity("EC2", &delay(19)), "from 20 to 10080"),
         (capacity("EC2", &crossed), "minvCPUs is above"),
+        (capacity("EC2", &eager), "desiredvCPUs is above"),
+        (
+            capacity("FARGATE", &json!({"minvCPUs": 1})),
+            "minvCPUs is not allowed",
+        ),
     ];
     assert_refusals(Kind::ComputeEnvironment, &cases);
 
@@ -100,6 +106,55 @@ fn a_definition_on_fargate_needs_a_role_and_a_size() {
 }
 
 #[test]
+fn fargate_lacks_what_needs_a_host() {
+    let with = |field: &str, value| {
+        let mut spec = on_fargate("1", "2048");
+        spec["containerProperties"][field] = value;
+        spec
+    };
+    let needs = ["VCPU", "MEMORY", "GPU"]
+        .into_iter()
+        .zip(["1", "2048", "1"]);
+    let needs = needs.map(|(r#type, value)| json!({"type": r#type, "value": value}));
+    let on_host = json!([{"name": "a", "host": {"sourcePath": "/a"}}]);
+    let cases = [
+        (with("privileged", json!(false)), ""),
+        (with("privileged", json!(true)), "privileged is not"),
+        (with("vcpus", json!(1)), "vcpus is not"),
+        (with("resourceRequirements", needs.collect()), "has a GPU"),
+        (with("volumes", on_host), "sourcePath is not"),
+        (
+            with("linuxParameters", json!({"initProcessEnabled": true})),
+            "",
+        ),
+        (
+            with("linuxParameters", json!({"sharedMemorySize": 64})),
+            "sharedMemorySize is not",
+        ),
+    ];
+    assert_refusals(Kind::JobDefinition, &cases);
+}
+
+#[test]
+fn the_only_node_range_is_a_whole_container() {
+    let nodes = |main: u32, container| {
+        let ranges = json!([{"targetNodes": "0:", "container": container}]);
+        json!({"nodeProperties": {"numNodes": 2, "mainNode": main, "nodeRangeProperties": ranges}})
+    };
+    let whole = json!({"image": "a", "vcpus": 1, "memory": 512});
+    let cases = [
+        (nodes(1, whole.clone()), ""),
+        (nodes(2, whole), "mainNode must be below"),
+        (
+            nodes(0, json!({"vcpus": 1, "memory": 512})),
+            "image is required",
+        ),
+        (nodes(0, Value::Null), "exactly one of"),
+    ];
+    assert_refusals(Kind::JobDefinition, &cases);
+}
+
+#[test]
 fn numbers_and_lists_have_bounds_but_users_own_keys_do_not() {
     let job = |field: &str, value| json!({"jobQueue": "q", "jobDefinition": "d", field: value});
     let cases = [
@@ -115,9 +170,18 @@ fn numbers_and_lists_have_bounds_but_users_own_keys_do_not() {
     ];
     assert_refusals(Kind::Job, &cases);
     let no_order = (json!({"priority": 1}), "one of computeEnvironmentOrder");
-    let entry = json!({"order": 1, "computeEnvironment": "a"});
-    let twice = json!({"priority": 1, "computeEnvironmentOrder": [entry, entry]});
-    assert_refusals(Kind::JobQueue, &[no_order, (twice, "order of another")]);
+    let beside = |order: u32, name: &str| {
+        let entries = json!([{"order": 1, "computeEnvironment": "a"}, {"order": order, "computeEnvironment": name}]);
+        json!({"priority": 1, "computeEnvironmentOrder": entries})
+    };
+    let by_arn = "arn:aws:batch:eu-west-1:111122223333:compute-environment/a";
+    let cases = [
+        no_order,
+        (beside(2, "b"), ""),
+        (beside(1, "b"), "order of another"),
+        (beside(2, by_arn), "environment of another"),
+    ];
+    assert_refusals(Kind::JobQueue, &cases);
 }
 
 #[test]
@@ -208,6 +272,7 @@ fn a_request_has_to_fit_what_it_names() {
     let environment = |it| (Kind::ComputeEnvironment, capacity(it, &json!({})));
     let fair = || vec![(Kind::JobQueue, json!({"schedulingPolicyARN": "a"}))];
     let small = || vec![(Kind::JobDefinition, on_fargate("1", "2048"))];
+    let multi_node = || vec![(Kind::JobDefinition, json!({"nodeProperties": {}}))];
     let memory = |it: &str| json!({"containerOverrides": {"resourceRequirements": [{"type": "MEMORY", "value": it}]}});
     for (kind, request, named, expected) in [
         (
@@ -231,6 +296,18 @@ fn a_request_has_to_fit_what_it_names() {
         (Kind::Job, json!({}), fair(), "shareIdentifier is required"),
         (Kind::Job, json!({"shareIdentifier": "a"}), fair(), ""),
         (Kind::Job, memory("4096"), small(), ""),
+        (
+            Kind::Job,
+            memory("4096"),
+            multi_node(),
+            "without containerProperties",
+        ),
+        (
+            Kind::Job,
+            json!({"arrayProperties": {"size": 2}}),
+            multi_node(),
+            "multi-node",
+        ),
         (Kind::Job, memory("9216"), small(), "1 vCPUs and 9216 MiB"),
     ] {
         let found = mismatches(kind, &request, &named);
