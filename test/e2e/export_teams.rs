@@ -129,6 +129,13 @@ async fn teams_and_regions_join_a_folder_one_by_one() {
 #[tokio::test]
 async fn a_merge_names_what_it_takes_over_and_refuses_what_would_break_the_folder() {
     let estate = Estate::start().await;
+    let own = |file: &str, object: &Value| format!("rm b/*/mpi.yaml; echo '{object}' >{file}");
+    let mut named = object("JobDefinition", "own", json!({"name": "mpi"}));
+    named["apiVersion"] = format!("{GROUP}/v1alpha1").into();
+    let elsewhere = annotated(named.clone(), &[("services.k8s.aws/region", "eu-west-1")]);
+    let request = json!({"aws": {"nameOrID": "mpi"}, "kubernetes": {"kind": "JobDefinition"}});
+    let requested = object("AdoptedResource", "own", request);
+    let listed = own("b/all.yaml", &json!({"kind": "List", "items": [named]}));
     for (edit, flags, is_written, expected) in [
         (
             ":",
@@ -168,6 +175,39 @@ async fn a_merge_names_what_it_takes_over_and_refuses_what_would_break_the_folde
             "kustomization of its own",
         ),
         ("rm $k", "", false, "has manifests but no kustomization"),
+        (
+            "rm $k; mv b/*/mpi.yaml b/MPI.YAML",
+            "",
+            false,
+            "but no kustomization",
+        ),
+        (
+            "mkdir o; mv b/*/mpi.yaml o; ln -s ../o b/o",
+            "",
+            false,
+            "o/mpi.yaml has the resource",
+        ),
+        ("ln -s nowhere b/a.yaml", "", false, "a.yaml"),
+        (&listed, "", false, "all.yaml has the resource"),
+        (
+            &own("b/own.yaml", &named),
+            "",
+            false,
+            "own.yaml has the resource",
+        ),
+        (
+            &own("b/own.yaml", &requested),
+            "",
+            false,
+            "own.yaml has the resource",
+        ),
+        (
+            &own("b/jobdefinitions/mpi.yaml", &named),
+            "",
+            true,
+            "were kept",
+        ),
+        (&own("b/own.yaml", &elsewhere), "", true, ""),
     ] {
         let (dir, export) = (
             tempfile::tempdir().unwrap(),
@@ -185,6 +225,15 @@ async fn a_merge_names_what_it_takes_over_and_refuses_what_would_break_the_folde
             is_written
         );
     }
+}
+
+#[tokio::test]
+async fn a_file_is_listed_once_however_its_entry_was_written() {
+    let (estate, dir) = (Estate::start().await, tempfile::tempdir().unwrap());
+    let export = "ack-batch export --output-dir b --force --name mpi";
+    let commands = format!("{export}; sed -i 's,- job,- ./job,' b/kustomization.yaml; {export}");
+    estate.cli().shell(dir.path(), &commands).await.succeeded();
+    assert_eq!(names(&built(&estate, dir.path()).await), "mpi");
 }
 
 fn state() -> Value {
@@ -278,6 +327,17 @@ async fn a_state_gives_its_own_resources_and_blocks_for_just_those() {
             .failed()
             .contains("ends in .tf")
     );
+
+    for body in [
+        format!(" from = {address} "),
+        format!(
+            "\n  lifecycle {{\n    # destroy = false\n    destroy = true\n  }}\n  from = {address}\n"
+        ),
+    ] {
+        fs::write(dir.join("removed.tf"), format!("removed {{{body}}}\n")).unwrap();
+        let (merged, _) = export("state --removed-blocks removed.tf --merge").await;
+        assert!(merged.failed().contains(&format!("destroys {address}")));
+    }
 
     // Terraform must not forget what no folder has.
     fs::remove_file(dir.join("removed.tf")).unwrap();

@@ -8,16 +8,15 @@ use ack_batch_api::Kind;
 use anyhow::Context;
 use serde_json::{Map, Value, json};
 
-/// Kustomize refuses a folder that has two of these.
-const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+use crate::layout::KUSTOMIZATIONS;
 
 /// Where a folder's kustomization is, or is to be.
 pub(crate) fn path_in(dir: &Path) -> PathBuf {
-    let existing = NAMES
+    let existing = KUSTOMIZATIONS
         .iter()
         .map(|name| dir.join(name))
         .find(|it| it.exists());
-    existing.unwrap_or_else(|| dir.join(NAMES[0]))
+    existing.unwrap_or_else(|| dir.join(KUSTOMIZATIONS[0]))
 }
 
 /// Its settings, and apart from those its resources.
@@ -71,6 +70,6 @@ pub(crate) fn listing(file: &Path, paths: &[String], merge: bool) -> anyhow::Res
 }
 
 fn is_exported(entry: &str) -> bool {
-    let folder = entry.split_once('/');
+    let folder = entry.trim_start_matches("./").split_once('/');
     folder.is_some_and(|(folder, _)| Kind::ALL.map(Kind::plural).contains(&folder))
 }

@@ -2,6 +2,7 @@
 
 mod folder;
 mod kustomization;
+pub mod layout;
 mod manifests;
 mod merge;
 pub mod terraform;

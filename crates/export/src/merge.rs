@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
-use ack_batch_api::annotations::{ADOPTION_FIELDS, READ_ONLY};
-use ack_batch_api::arn::Arn;
-use anyhow::{Context, bail, ensure};
+use ack_batch_api::annotations::{AdoptionFields, READ_ONLY, Settings};
+use ack_batch_api::status::Status;
+use ack_batch_api::{GROUP, Identity, Kind};
+use anyhow::{Context, anyhow, bail, ensure};
 use serde_json::Value;
-use walkdir::{DirEntry, WalkDir};
 
-use crate::{Folder, Manifest, Warning, kustomization};
+use crate::{Folder, Manifest, Warning, kustomization, layout};
 
 /// Fails if the merge would drop a resource, replace it by another, or list it twice.
 pub(crate) fn check(
@@ -19,7 +19,8 @@ pub(crate) fn check(
     manifests: impl Iterator<Item = Manifest>,
 ) -> anyhow::Result<Vec<Warning>> {
     let dir = folder.dir;
-    let files = manifest_files(dir);
+    let files: Result<Vec<_>, _> = layout::files(dir).filter(|_| dir.exists()).collect();
+    let files = files.map_err(|error| anyhow!("{error}, so nothing was written"))?;
     ensure!(
         index.exists() || files.is_empty(),
         "{} has manifests but no kustomization, and a new one would leave them out, so nothing was written: \
@@ -28,7 +29,7 @@ pub(crate) fn check(
     );
     let mut holders = Holders::default();
     for file in &files {
-        holders.add(file.path())?;
+        holders.add(file)?;
     }
     let listed = kustomization::entries(index)?;
     let (mut differing, mut taken_over, mut let_go) = (Vec::new(), Vec::new(), Vec::new());
@@ -59,7 +60,7 @@ pub(crate) fn check(
             continue;
         }
         let old = <[Value; 1]>::try_from(read(&path)?).ok();
-        let Some([mut old]) = old.filter(|[it]| place_of(it) == place_of(&object)) else {
+        let Some([mut old]) = old.filter(|[it]| has_same_resource(it, &object)) else {
             bail!(
                 "{} exists, and is for another resource or namespace, so nothing was written: \
                  keep the two apart with --name-prefix, or leave this one out with --exclude",
@@ -112,81 +113,94 @@ fn take_read_only(object: &mut Value) -> bool {
         .is_some_and(|it| it != "false")
 }
 
-/// The files that have each resource and each object, with the namespace that they name.
+/// A namespace, an account and a region. What a manifest leaves open may turn out to be any.
+struct Place([Option<String>; 3]);
+
+impl Place {
+    fn may_be(&self, other: &Self) -> bool {
+        let mut pairs = self.0.iter().zip(&other.0);
+        pairs.all(|(a, b)| a == b || a.is_none() || b.is_none())
+    }
+}
+
+/// The files that have each resource and each object.
 #[derive(Default)]
-struct Holders<'a>(HashMap<String, Vec<(Value, &'a Path)>>);
+struct Holders<'a>(HashMap<String, Vec<(Place, &'a Path)>>);
 
 impl<'a> Holders<'a> {
     fn add(&mut self, file: &'a Path) -> anyhow::Result<()> {
-        for object in read(file)? {
-            for key in Self::keys(&object) {
-                let holder = (object["metadata"]["namespace"].clone(), file);
-                self.0.entry(key).or_default().push(holder);
-            }
+        for (key, place) in read(file)?.iter().flat_map(Self::keys) {
+            self.0.entry(key).or_default().push((place, file));
         }
         Ok(())
     }
 
-    /// An object that names no namespace may be applied to any.
     fn of(&self, object: &Value) -> impl Iterator<Item = &'a Path> {
-        let namespace = &object["metadata"]["namespace"];
-        let all = Self::keys(object)
-            .filter_map(|it| self.0.get(&it))
-            .flatten();
-        all.filter(move |(it, _)| it == namespace || it.is_null() || namespace.is_null())
-            .map(|(_, file)| *file)
+        Self::keys(object).flat_map(|(key, place)| {
+            let all = self.0.get(&key).into_iter().flatten();
+            all.filter(move |it| it.0.may_be(&place)).map(|it| it.1)
+        })
     }
 
-    fn keys(object: &Value) -> impl Iterator<Item = String> {
+    fn keys(object: &Value) -> impl Iterator<Item = (String, Place)> {
         let name = format!(
             "{} {} {}",
             object["apiVersion"], object["kind"], object["metadata"]["name"]
         );
-        resource_of(object).into_iter().chain([name])
+        let place = Place([namespace_of(object), None, None]);
+        resource_of(object).into_iter().chain([(name, place)])
     }
-}
-
-fn manifest_files(dir: &Path) -> Vec<DirEntry> {
-    let shown = |entry: &DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
-    let is_manifest = |entry: &DirEntry| {
-        let ending = entry.path().extension().unwrap_or_default();
-        entry.path().is_file() && ["yaml", "yml", "json"].iter().any(|it| ending == *it)
-    };
-    WalkDir::new(dir)
-        .into_iter()
-        .filter_entry(shown)
-        .flatten()
-        .filter(is_manifest)
-        .collect()
 }
 
 /// A file that is not YAML has no objects.
 fn read(path: &Path) -> anyhow::Result<Vec<Value>> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(serde_saphyr::from_multiple(&encoding_rs::UTF_8.decode(&bytes).0).unwrap_or_default())
+    let documents = serde_saphyr::from_multiple(&encoding_rs::UTF_8.decode(&bytes).0);
+    let (mut due, mut objects): (Vec<Value>, _) = (documents.unwrap_or_default(), Vec::new());
+    while let Some(document) = due.pop() {
+        match document["items"].as_array().or(document.as_array()) {
+            Some(items) => due.extend_from_slice(items),
+            None => objects.push(document),
+        }
+    }
+    Ok(objects)
 }
 
-fn place_of(object: &Value) -> (Option<String>, &Value) {
-    (resource_of(object), &object["metadata"]["namespace"])
+fn namespace_of(object: &Value) -> Option<String> {
+    object["metadata"]["namespace"].as_str().map(str::to_owned)
 }
 
-/// The resource that a manifest of either form adopts, without a revision.
-fn resource_of(object: &Value) -> Option<String> {
-    let fields = object["metadata"]["annotations"][ADOPTION_FIELDS].as_str();
-    let fields: Option<Value> = fields.and_then(|it| it.parse().ok());
-    let arn = fields.as_ref().unwrap_or(&object["spec"]["aws"])["arn"].as_str()?;
-    let Arn {
-        region,
-        account,
-        kind,
-        tail,
-    } = arn.parse().ok()?;
-    let name = if kind.has_revisions() {
-        tail.split(':').next()?
+fn has_same_resource(old: &Value, new: &Value) -> bool {
+    let both = resource_of(old).zip(resource_of(new));
+    namespace_of(old) == namespace_of(new)
+        && both.is_some_and(|(old, new)| old.0 == new.0 && old.1.may_be(&new.1))
+}
+
+/// The resource that a manifest of either form stands for, without a revision.
+fn resource_of(object: &Value) -> Option<(String, Place)> {
+    let (metadata, spec) = (&object["metadata"], &object["spec"]);
+    let annotations = serde_json::from_value(metadata["annotations"].clone());
+    let settings = Settings::parse(&annotations.unwrap_or_default()).ok()?;
+    let (kind, identity) = if object["kind"] == "AdoptedResource" {
+        let kind: Kind = spec["kubernetes"]["kind"].as_str()?.parse().ok()?;
+        let text = |value: &Value| value.as_str().map(str::to_owned);
+        let fields = AdoptionFields {
+            arn: text(&spec["aws"]["arn"]),
+            name: text(&spec["aws"]["nameOrID"]),
+            job_queue: text(&spec["aws"]["additionalKeys"]["jobQueue"]),
+            ..AdoptionFields::default()
+        };
+        (kind, Identity::new(kind, &fields).ok()?)
     } else {
-        &tail
+        object["apiVersion"].as_str()?.strip_prefix(GROUP)?;
+        let (kind, name) = (
+            object["kind"].as_str()?.parse().ok()?,
+            metadata["name"].as_str()?,
+        );
+        let identity = Identity::of_object(kind, name, spec, &settings, &Status::default());
+        (kind, identity.ok()?)
     };
-    Some(format!("{account} {region} {kind} {name}"))
+    let region = identity.region.or(settings.region);
+    let place = Place([namespace_of(object), identity.account, region]);
+    Some((format!("{kind} {}", identity.key?), place))
 }

@@ -1,10 +1,10 @@
 //! The `removed` blocks that make Terraform forget resources without destroying them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use regex_lite::Regex;
 use tempfile::TempPath;
 
@@ -15,9 +15,23 @@ use crate::folder::stage;
 const HEADER: &str = "# Makes Terraform forget these resources, and leave them in AWS. Delete their resource blocks,\n\
                       # and check that `terraform plan` has nothing to destroy.\n";
 
-/// A comment, or a block as it is written here, with its address.
-const BLOCK: &str =
-    r"(?ms)/\*.*?\*/|^removed\s*\{\s*from\s*=\s*(\S+)\s+lifecycle\s*\{\s*destroy\s*=\s*false";
+/// A comment, or a `removed` block, which ends where a line starts with a brace.
+const BLOCK: &str = r"(?ms)/\*.*?\*/|^removed\s*\{([^\n]*\}|.*?^\})";
+const FROM: &str = r"(?m)^\s*from\s*=\s*([^\s}]+)";
+const FORGETS: &str = r"(?m)^\s*(lifecycle\s*\{)?\s*destroy\s*=\s*false";
+
+/// The address of each `removed` block in a file, and whether it leaves the resource in AWS.
+fn removed_in(text: &str) -> anyhow::Result<HashMap<&str, bool>> {
+    let (block, from, forgets) = (Regex::new(BLOCK)?, Regex::new(FROM)?, Regex::new(FORGETS)?);
+    let bodies = block.captures_iter(text).filter_map(|it| it.get(1));
+    let entry = |body| {
+        Some((
+            from.captures(body)?.get(1)?.as_str(),
+            forgets.is_match(body),
+        ))
+    };
+    Ok(bodies.map(|it| it.as_str()).filter_map(entry).collect())
+}
 
 pub struct Removal {
     /// The `resource` blocks to forget.
@@ -85,9 +99,13 @@ impl Removal {
         } else {
             HEADER.to_owned()
         };
-        let present = Regex::new(BLOCK)?;
-        let present = present.captures_iter(&old);
-        let present: HashSet<_> = present.filter_map(|it| Some(it.get(1)?.as_str())).collect();
+        let present = removed_in(&old)?;
+        let mut blocks = self.blocks.iter();
+        if let Some(from) = blocks.find(|it| present.get(it.as_str()) == Some(&false)) {
+            bail!(
+                "{name} has a removed block that destroys {from}, so nothing was written: delete that block"
+            );
+        }
         let block = |from: &String| {
             format!(
                 "\nremoved {{\n  from = {from}\n\n  lifecycle {{\n    destroy = false\n  }}\n}}\n"
@@ -96,7 +114,7 @@ impl Removal {
         let new = self
             .blocks
             .iter()
-            .filter(|it| !present.contains(it.as_str()))
+            .filter(|it| !present.contains_key(it.as_str()))
             .map(block);
         let text = old.clone() + &new.collect::<String>();
         stage(&std::path::absolute(path)?, &text)
