@@ -174,6 +174,10 @@ async fn what_the_base_s_kustomization_did_makes_the_plan_uncertain() {
         ("commonAnnotations: {services.k8s.aws/read-only: a}", 1),
         ("nameSuffix: a", 1),
         ("- ../shared", 1),
+        ("- ./jobqueues/main.yaml", 1),
+        ("labels: [{pairs: {a: b}}]", 0),
+        ("labels: [{pairs: {a: b}, fields: [{path: spec/tags}]}]", 1),
+        ("configurations: [a]", 1),
     ] {
         let repo = GitRepo::init().await;
         let commands = format!(
@@ -195,6 +199,11 @@ async fn the_gate_goes_by_what_kustomize_builds() {
     let estate = Estate::start().await;
     let (unlist, remove) = ("sed -i /mpi.yaml/d $k", "rm b/*/mpi.yaml");
     let export = "ack-batch export --output-dir b --merge --force --name mpi";
+    let local = |value| {
+        format!(
+            "sed -i '/annotations:/a\\    config.kubernetes.io/local-config: \"{value}\"' b/*/mpi.yaml"
+        )
+    };
     let empty = format!("{remove}; echo 'resources: []' >$k");
     for (before, edit, status, expected) in [
         (":", remove, 1, "1 releases, 1 warning."),
@@ -215,6 +224,14 @@ async fn the_gate_goes_by_what_kustomize_builds() {
             "that plan can see, 1 warning.",
         ),
         (":", export, 0, "from managed to read-only"),
+        (
+            ":",
+            "rm $k",
+            1,
+            "kustomization of JobDefinition default/mpi is removed",
+        ),
+        (":", &local("true"), 0, "1 releases"),
+        (":", &local("false"), 0, "1 object: no changes."),
     ] {
         let repo = GitRepo::init().await;
         let commands = format!(
@@ -226,5 +243,79 @@ async fn the_gate_goes_by_what_kustomize_builds() {
             output.status.code() == Some(status) && output.stdout.contains(expected),
             "{commands}\n{output:?}"
         );
+    }
+}
+
+#[tokio::test]
+async fn a_kustomization_s_own_file_is_no_input() {
+    let (estate, dir) = (Estate::start().await, tempfile::tempdir().unwrap());
+    estate
+        .cli()
+        .shell(dir.path(), "ack-batch export --output-dir b")
+        .await
+        .succeeded();
+    for (more, status) in [("", 2), ("-f b/jobdefinitions", 1)] {
+        let command = format!("ack-batch plan -f b/kustomization.yaml {more} --fail-on uncertain");
+        let output = estate.cli().shell(dir.path(), &command).await;
+        let is_named = format!("{output:?}").contains("Give its folder");
+        assert_eq!((output.status.code(), is_named), (Some(status), true));
+    }
+}
+
+#[tokio::test]
+async fn a_reference_that_the_controller_would_refuse_is_refused() {
+    let estate = Estate::start().await;
+    let mut pool = object("ComputeEnvironment", "more", fargate());
+    let (near, queue) = (pool.clone(), object("JobQueue", "next", queue_on("more")));
+    let far = annotated(pool.clone(), &[("services.k8s.aws/region", "eu-west-1")]);
+    pool["metadata"]["namespace"] = json!("platform");
+    let mut reaching = queue.clone();
+    reaching["spec"]["computeEnvironmentOrder"][0]["computeEnvironmentRef"]["from"]["namespace"] =
+        json!("platform");
+    let admitting = |names| {
+        let namespace =
+            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "platform"}});
+        let namespace = annotated(namespace, &[("batch.services.k8s.aws/allow-from", names)]);
+        vec![reaching.clone(), pool.clone(), namespace]
+    };
+    for (new, flags, reason) in [
+        (vec![queue.clone(), near.clone()], &[][..], ""),
+        (vec![queue.clone(), far.clone()], &[], "InvalidSpec"),
+        (admitting("a"), &[], "NamespaceForbidden"),
+        (admitting("a, default"), &[], ""),
+        (admitting("a"), &["--enable-cross-namespace"], ""),
+    ] {
+        let plan = Change::of(&[], &new).json(&estate.cli(), flags).await;
+        let found = &plan["objects"][0]["refusal"]["reason"];
+        assert_eq!(found.as_str().unwrap_or_default(), reason, "{plan}");
+    }
+
+    // The object that made the queue deletes it, whatever its references have come to be.
+    let tags = json!({OWNER_TAG: "default/default/main", "batch.services.k8s.aws/uid": "1"});
+    let tag = json!({"resourceArn": arn("job-queue/main"), "tags": tags});
+    estate.aws.call("TagResource", tag).unwrap();
+    for target in ["more", "No_Name"] {
+        let old = [far.clone(), object("JobQueue", "main", queue_on(target))];
+        let plan = Change::of(&old, &old[..1]).json(&estate.cli(), &[]).await;
+        assert_eq!(actions(&plan), "more create, main deletes");
+    }
+}
+
+#[tokio::test]
+async fn a_filled_in_spec_that_becomes_managed_may_undo_what_plan_cannot_see() {
+    let estate = Estate::start().await;
+    let bare = object("JobQueue", "main", json!({"name": "main"}));
+    let managed = [annotated(
+        bare,
+        &[("services.k8s.aws/adoption-policy", "adopt")],
+    )];
+    let watching = [annotated(managed[0].clone(), &[(READ_ONLY, "true")])];
+    for (old, new, is_uncertain) in [
+        (&watching, &managed, true),
+        (&watching, &watching, false),
+        (&managed, &managed, false),
+    ] {
+        let plan = Change::of(old, new).json(&estate.cli(), &[]).await;
+        assert_eq!(plan["uncertain"], is_uncertain, "{plan}");
     }
 }

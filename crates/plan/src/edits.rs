@@ -2,9 +2,9 @@
 
 use ack_batch_api::conditions::{Reason, list};
 use ack_batch_api::references::Link;
-use ack_batch_aws::diff::{Change, Path};
+use ack_batch_aws::diff::{Change, FieldOwnership, Path, owned_fields};
 use ack_batch_aws::{Effect, named_resources};
-use ack_batch_service_controller::{PlannedAction, Preview, Write};
+use ack_batch_service_controller::{PlannedAction, Preview, Write, is_bare};
 use serde_json::Value;
 
 use crate::base::Earlier;
@@ -109,6 +109,34 @@ fn becomes_ready(writer: &Subject) -> bool {
     is_enabled && writer.found().last().is_none_or(|it| is_disabled(&it.spec))
 }
 
+/// The fields that an edit may take out of an adopted spec, though no manifest had them. Applying
+/// a manifest merges it into what was filled in from AWS, but a null or a list replaces that.
+pub(crate) fn overwritten(manifest: &Manifest, earlier: &Earlier) -> Vec<String> {
+    let is_adopted = earlier.applied.record.adopted && !manifest.kind.runs_once();
+    let current = earlier.applied.current.as_ref().filter(|_| is_adopted);
+    let (Some(current), Ok(old), Ok(new)) =
+        (current, earlier.entry.manifest.spec(), manifest.spec())
+    else {
+        return Vec::new();
+    };
+    let (mut due, mut paths) = (vec![(Path::default(), &old, &new)], Vec::new());
+    while let Some((holder, old, new)) = due.pop() {
+        for (field, value) in new.as_object().into_iter().flatten() {
+            if value.is_object() {
+                due.push((holder.field(field), &old[field], value));
+            } else if old.get(field).is_none() && (value.is_null() || value.is_array()) {
+                paths.push(holder.field(field).to_string());
+            }
+        }
+    }
+    let (mut fields, replaced) = (
+        owned_fields(&current.full_spec()),
+        FieldOwnership::new(&paths, []),
+    );
+    fields.retain(|field| replaced.overlaps(field));
+    fields
+}
+
 /// The refusal of an edit that never reaches the controller.
 pub(crate) fn frozen(manifest: &Manifest, earlier: &Earlier) -> Option<Preview> {
     let Manifest { kind, name, .. } = manifest;
@@ -116,8 +144,7 @@ pub(crate) fn frozen(manifest: &Manifest, earlier: &Earlier) -> Option<Preview> 
     let (mut old, mut new) = (parse(earlier.entry.manifest)?, parse(manifest)?);
     let current = earlier.applied.current.as_ref();
     // Such a spec was filled in from AWS, and a field that the manifest lacks stays as it is.
-    let is_bare = old.as_object()?.keys().all(|field| field == "name");
-    if let Some(job) = current.filter(|_| is_bare && kind.runs_once()) {
+    if let Some(job) = current.filter(|_| is_bare(&old) && kind.runs_once()) {
         old = job.full_spec();
         for (field, value) in old.as_object()? {
             new.as_object_mut()?

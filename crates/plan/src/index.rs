@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use ack_batch_api::references::{Link, links};
 use ack_batch_api::{Kind, Standing};
-use ack_batch_runtime::Key;
+use ack_batch_runtime::{Key, check_allow_from};
 use ack_batch_service_controller::{
     Facts, ObjectId, Rival, Target, TargetState, Targets, target_key,
 };
 use jiff::Timestamp;
 
-use crate::base::Removal;
+use crate::removal::Removal;
 use crate::subject::{Entry, Subject};
 
 /// A kind, a region, and a name or ID in AWS.
@@ -68,18 +68,15 @@ impl<'a> Index<'a> {
     /// An object's facts, with those about the other objects.
     pub fn facts(&self, subject: &Subject) -> Facts {
         let mut facts = subject.facts.clone();
+        let home = subject.facts.key.namespace();
         let target = |link: &Link| {
-            let (kind, key) = (
-                link.field.target,
-                target_key(link, subject.facts.key.namespace())?,
-            );
+            let (kind, key) = (link.field.target, target_key(link, home)?);
+            let to = key.namespace();
+            if let Some(allow_from) = subject.allow_from.get(to).filter(|_| to != home) {
+                check_allow_from(home, to, allow_from)?;
+            }
             let state = self.state(kind, &key);
-            let id = ObjectId {
-                kind,
-                key,
-                version: None,
-            };
-            Ok(Target { id, state })
+            Ok(target(kind, key, state))
         };
         facts.seen.targets = Some(Targets {
             links: links_of(subject).iter().map(target).collect(),
@@ -89,27 +86,42 @@ impl<'a> Index<'a> {
         facts
     }
 
+    /// The same, where a reference that is refused is only not compared. An object may have bound
+    /// its resource before it got one.
+    pub fn lenient_facts(&self, subject: &Subject) -> Facts {
+        let mut facts = self.facts(subject);
+        let links = facts.seen.targets.iter_mut().flat_map(|it| &mut it.links);
+        for link in links {
+            match link {
+                Ok(Target {
+                    state: Some(state), ..
+                }) => state.resource = None,
+                Ok(_) => {}
+                Err(_) => {
+                    let (kind, key) = (subject.facts.kind, subject.facts.key.clone());
+                    *link = Ok(target(kind, key, Some(synced(None))));
+                }
+            }
+        }
+        facts
+    }
+
     fn state(&self, kind: Kind, key: &Key) -> Option<TargetState> {
-        let (value, deleting) = match self.by_name.get(&(kind, key)) {
-            // What is still to be created has no ARN, and its name stands in.
-            Some(it) => (
-                it.found()
-                    .last()
-                    .map(|found| &*found.arn)
-                    .or(it.key.as_deref()),
-                false,
-            ),
-            None => match self.removed.get(&(kind, key.clone())) {
-                Some(arn) => (Some((*arn)?), true),
-                None => (None, false),
-            },
-        };
-        Some(TargetState {
-            deleting,
-            synced: true,
-            value: Some(value.unwrap_or_default().to_owned()),
-            ..TargetState::default()
-        })
+        if let Some(it) = self.by_name.get(&(kind, key)) {
+            let arn = it.found().last().map(|found| &*found.arn);
+            return Some(TargetState {
+                resource: it.facts.location.as_ref().ok().map(|at| at.metadata(arn)),
+                // What is still to be created has no ARN, and its name stands in.
+                ..synced(arn.or(it.key.as_deref()))
+            });
+        }
+        match self.removed.get(&(kind, key.clone())) {
+            Some(arn) => Some(TargetState {
+                deleting: true,
+                ..synced(Some((*arn)?))
+            }),
+            None => Some(synced(None)),
+        }
     }
 
     /// Each reference whose target the input lacks, with a note.
@@ -166,4 +178,21 @@ impl<'a> Index<'a> {
 
 fn links_of(subject: &Subject) -> Vec<Link> {
     subject.facts.spec.as_ref().map(links).unwrap_or_default()
+}
+
+fn target(kind: Kind, key: Key, state: Option<TargetState>) -> Target {
+    let version = None;
+    Target {
+        id: ObjectId { kind, key, version },
+        state,
+    }
+}
+
+/// Without a value, the field that refers to it is not compared.
+fn synced(value: Option<&str>) -> TargetState {
+    TargetState {
+        synced: true,
+        value: Some(value.unwrap_or_default().to_owned()),
+        ..TargetState::default()
+    }
 }

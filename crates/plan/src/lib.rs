@@ -9,6 +9,7 @@ mod index;
 mod input;
 mod outcome;
 mod owner_tags;
+mod removal;
 mod subject;
 mod switches;
 mod vetting;
@@ -29,6 +30,7 @@ pub struct Controller {
     /// Without it, each object stands in for the one that owns its resource now.
     pub cluster_name: Option<String>,
     pub deletion_policy: DeletionPolicy,
+    pub cross_namespace: bool,
 }
 
 /// The outcome of each object in the order of the input, and then of each that was removed.
@@ -56,7 +58,7 @@ pub async fn plan<'a>(
     subject::read(&mut entries).await?;
     let subjects = entries.iter_mut().filter_map(Entry::admitted_mut);
     let mut subjects: Vec<_> = subjects.collect();
-    base::take_effect(&removals, &mut subjects);
+    removal::take_effect(&removals, &mut subjects);
     for subject in subjects
         .into_iter()
         .filter(|_| controller.cluster_name.is_none())
@@ -90,6 +92,7 @@ pub async fn each(
     let controller = Controller {
         cluster_name: None,
         deletion_policy: DeletionPolicy::Delete,
+        cross_namespace: true,
     };
     let outcomes = plan(aws, &controller, &input).await?;
     let mut previews = outcomes.into_iter().map(|outcome| outcome.preview);

@@ -119,7 +119,8 @@ impl<'a> Outcome<'a> {
             self.compare_unresolved(subject, earlier, &missing);
         }
         let settings = facts.settings.as_ref().ok().filter(|_| has_base);
-        let may_clear = settings.is_some_and(|it| self.call_out_switches(it, earlier));
+        let may_clear =
+            settings.is_some_and(|it| self.call_out_switches(it, earlier, missing.len()));
         let replaces = PlannedAction::Update(Effect::ReplacesInstances);
         if let Some(current) = &self.preview.current
             && (self.preview.action == replaces

@@ -19,7 +19,8 @@ use serde_json::Value;
 
 use crate::base::Earlier;
 use crate::index::Index;
-use crate::{Controller, Manifest};
+use crate::input::AllowFrom;
+use crate::{Controller, Manifest, edits};
 
 /// A manifest, and its subject unless the controller would refuse it at sight.
 pub(crate) struct Entry<'a> {
@@ -34,6 +35,8 @@ pub(crate) struct Subject {
     pub record: Record,
     pub key: Option<String>,
     pub aws: Arc<Session>,
+    /// Empty if the controller lets all namespaces refer to each other.
+    pub allow_from: AllowFrom,
 }
 
 /// What it takes to locate the objects of one set of manifests.
@@ -117,15 +120,19 @@ impl<'a> Site<'a> {
             region: aws.region.clone(),
         });
         // A manifest that was saved in mid-submission is planned as one that was not.
-        let record = Record {
+        let mut record = Record {
             intent: None,
             ..Record::load(*kind, &manifest.annotations, status)
         };
+        let overwritten = earlier.map(|it| edits::overwritten(manifest, it));
+        record.owned_fields.extend(overwritten.unwrap_or_default());
+        let allow_from = (!self.controller.cross_namespace).then(|| manifest.allow_from.clone());
         let mut subject = Subject {
             facts,
             record,
             key,
             aws,
+            allow_from: allow_from.unwrap_or_default(),
         };
         subject.facts.seen.found = earlier
             .and_then(|it| it.found_for(manifest, &subject))
@@ -171,7 +178,7 @@ pub(crate) async fn read(entries: &mut [Entry<'_>]) -> anyhow::Result<()> {
                     return Ok(None);
                 };
                 let sieve = if has_revisions {
-                    sieve(&index.facts(subject), &subject.record)
+                    sieve(&index.lenient_facts(subject), &subject.record)
                 } else {
                     Sieve::newest(None)
                 };

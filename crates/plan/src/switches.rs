@@ -12,10 +12,15 @@ fn asks_to_delete(settings: &Settings) -> bool {
 
 impl Outcome<'_> {
     /// Says whether the values that are only in AWS may now be cleared.
-    pub(crate) fn call_out_switches(&mut self, new: &Settings, earlier: Option<&Earlier>) -> bool {
+    pub(crate) fn call_out_switches(
+        &mut self,
+        new: &Settings,
+        earlier: Option<&Earlier>,
+        missing_targets: usize,
+    ) -> bool {
         let deletes = self.preview.deletes_on_removal;
+        let is_refused = matches!(self.preview.action, PlannedAction::Refused(_));
         let Some(earlier) = earlier else {
-            let is_refused = matches!(self.preview.action, PlannedAction::Refused(_));
             let takes_over = self.preview.current.is_some() && !is_refused;
             if takes_over && new.may_update() {
                 self.warn("The object is new, and manages a resource that exists.");
@@ -43,13 +48,24 @@ impl Outcome<'_> {
         if new.terminate_jobs_on_delete && !old.terminate_jobs_on_delete {
             self.warn("Deleting it no longer waits for its jobs, but ends them.");
         }
-        let was_held = old.paused
+        if self.is_edited && is_refused && earlier.may_have_adopted() {
+            self.doubt("If the object has adopted the resource under an earlier manifest, the edit is written.");
+        }
+        let was_not_in_force = match earlier.outstanding {
+            PlannedAction::Refused(_) => self.is_edited || !is_refused,
+            PlannedAction::Update(_) => self.is_edited,
+            _ => missing_targets < earlier.missing_targets,
+        };
+        let was_held = was_not_in_force
+            || old.paused
             || !old.may_update()
             || old.ignored.iter().any(|it| !new.ignored.contains(it));
-        let may_clear =
-            was_held && new.may_update() && self.preview.if_once_set != PlannedAction::Nothing;
+        let is_let_through = was_held && new.may_update();
+        let may_clear = is_let_through && self.preview.if_once_set != PlannedAction::Nothing;
         if may_clear {
             self.doubt("Its writes were held back. Any of the values only in AWS that it once set is now cleared.");
+        } else if is_let_through && !new.paused && earlier.is_filled_in() {
+            self.doubt("Its spec was filled in from AWS, and its writes were held back. What has changed in AWS since is now put back.");
         }
         may_clear
     }

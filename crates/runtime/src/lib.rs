@@ -44,7 +44,7 @@ pub use pruning::MissingFields;
 pub use queue::{Queue, Requeue};
 pub use shrink::remove_and_shrink;
 pub use status::ObjectStatus;
-pub use tenancy::{Place, Tenancy, TenancyOptions};
+pub use tenancy::{Place, Tenancy, TenancyOptions, check_allow_from};
 pub use worker::{Reconciler, Workers};
 pub use writer::{ObjectWriter, WriteError};
 

@@ -266,17 +266,25 @@ impl Tenancy {
 
     /// Checks that an object in one namespace may refer to, or adopt into, another.
     pub fn check_reach(&self, from: &str, to: &str) -> Result<(), Note> {
-        let invites = |target: Arc<Object>| {
-            let invited = target.annotations.get(keys::ALLOW_FROM);
-            invited.is_some_and(|names| annotations::items(names).any(|name| name == from))
-        };
-        if from == to || self.options.cross_namespace || self.namespace(to).is_ok_and(invites) {
+        if from == to || self.options.cross_namespace {
             return Ok(());
         }
-        Err(Reason::NamespaceForbidden.because(format!(
-            "The namespace {to} does not admit requests from {from}. Add {from} to its annotation {}, \
-             or run the controller with --enable-cross-namespace.",
-            keys::ALLOW_FROM
-        )))
+        let target = self.namespace(to).ok();
+        let allowed = target
+            .as_ref()
+            .and_then(|it| it.annotations.get(keys::ALLOW_FROM));
+        check_allow_from(from, to, allowed.map_or("", String::as_str))
     }
+}
+
+/// Checks that `allow_from`, the annotation of the namespace `to`, admits another one.
+pub fn check_allow_from(from: &str, to: &str, allow_from: &str) -> Result<(), Note> {
+    if annotations::items(allow_from).any(|name| name == from) {
+        return Ok(());
+    }
+    Err(Reason::NamespaceForbidden.because(format!(
+        "The namespace {to} does not admit requests from {from}. Add {from} to its annotation {}, \
+             or run the controller with --enable-cross-namespace.",
+        keys::ALLOW_FROM
+    )))
 }

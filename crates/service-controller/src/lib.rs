@@ -23,6 +23,7 @@ use ack_batch_aws::Aws;
 use ack_batch_runtime::{Cluster, Queue, Workers};
 
 pub use crate::decide::action::{Action, Check, Outcome, Query, Write};
+pub use crate::decide::binding::is_bare;
 pub use crate::decide::definition::sieve;
 pub use crate::decide::facts::{
     Facts, Location, ObjectId, Observations, Periods, Rival, Target, TargetState, Targets, Wait,

@@ -2,6 +2,7 @@
 //!
 //! `PLAN_SEED` chooses other edits.
 
+mod histories;
 mod recipes;
 mod sent;
 

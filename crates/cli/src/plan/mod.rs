@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use ack_batch_api::annotations::DeletionPolicy;
 use ack_batch_plan::{Base, Controller, Input, Namespaces, Outcome};
-use clap::{Args, ValueEnum, ValueHint};
+use clap::{ArgAction, Args, ValueEnum, ValueHint};
 
 pub use self::actions::Action;
 use self::actions::Failure;
@@ -53,6 +53,10 @@ pub struct Flags {
     /// The deletion policy of created objects that state none: the Namespace's, or else the controller's
     #[arg(long, value_name = "POLICY", default_value = "delete")]
     deletion_policy: DeletionPolicy,
+
+    /// The controller's --enable-cross-namespace
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, default_value_t = false, default_missing_value = "true")]
+    enable_cross_namespace: bool,
 
     /// Exit with 1 only for these actions, with commas; uncertain is for what plan says it cannot see
     #[arg(long, value_name = "ACTIONS", value_enum, value_delimiter = ',')]
@@ -146,6 +150,7 @@ pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
         let controller = Controller {
             cluster_name: Some(flags.cluster_name),
             deletion_policy: flags.deletion_policy,
+            cross_namespace: flags.enable_cross_namespace,
         };
         report.outcomes = ack_batch_plan::plan(&aws, &controller, &input).await?;
     }

@@ -6,6 +6,7 @@ use ack_batch_api::annotations::DeletionPolicy;
 use ack_batch_api::conditions::list;
 
 use super::documents::Documents;
+use super::kustomize::Listing;
 use super::{Manifest, Skipped, Warnings};
 
 /// Gives the objects that were applied, and leaves in `new` those that will be.
@@ -40,19 +41,27 @@ fn follow_listing(old: &mut Vec<Manifest>, new: &mut Vec<Manifest>, warnings: &m
     for object in old.iter().chain(&*new) {
         sides.entry(object.to_string()).or_default().push(object);
     }
+    let is_loosened = |sides: &[&Manifest]| matches!(sides, [old, new] if old.listing == Listing::Listed && new.listing == Listing::Loose);
+    let loosened = sides.iter().filter(|it| is_loosened(it.1));
+    let loosened = list(loosened.map(|it| it.0).collect::<BTreeSet<_>>());
+    if !loosened.is_empty() {
+        warnings.doubts.push(format!(
+            "The kustomization of {loosened} is removed. What applied it may now fail, or prune them."
+        ));
+    }
     // Something other than the kustomization may apply these.
     let changed = sides.into_iter().filter(|(_, sides)| {
-        sides.iter().all(|it| it.is_unlisted)
+        sides.iter().all(|it| it.listing == Listing::LeftOut)
             && !matches!(sides[..], [old, new] if new.is_like(old))
     });
     let changed = list(changed.map(|(name, _)| name).collect::<BTreeSet<_>>());
     if !changed.is_empty() {
         warnings.doubts.push(format!(
-            "The change to {changed} is not planned, because the kustomization does not list it."
+            "The change to {changed} is not planned, because kustomize leaves it out."
         ));
     }
     for objects in [old, new] {
-        objects.retain(|it| !it.is_unlisted);
+        objects.retain(|it| it.listing != Listing::LeftOut);
     }
 }
 

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::fmt;
 
 use ack_batch_api::annotations::DeletionPolicy;
-use ack_batch_api::annotations::namespace::DELETION_POLICY;
+use ack_batch_api::annotations::namespace::{ALLOW_FROM, DELETION_POLICY};
 use ack_batch_api::{GROUP, InvalidSpec, Kind, SHARED_GROUP, VERSION, adoption_set, crossplane};
 use serde_json::Value;
 
 use super::files::Text;
+use super::kustomize::is_local;
 use super::node::{Content, Node};
 use super::yaml::{self, Budget, Failure};
 use super::{Errors, Manifest, Namespaces, invalid};
@@ -40,6 +41,8 @@ pub(super) struct Namespace {
     pub file: String,
     pub deletion_policy: Option<DeletionPolicy>,
     pub is_policy_invalid: bool,
+    pub allow_from: String,
+    pub is_local: bool,
 }
 
 #[derive(Default)]
@@ -121,12 +124,15 @@ impl Documents {
             (_, Ok(Sort::Namespace)) => {
                 self.others += 1;
                 let annotations = node.get("metadata").and_then(|it| it.get("annotations"));
-                let policy = annotations.map_or("", |it| it.text(DELETION_POLICY).trim());
+                let annotation = |key| annotations.map_or("", |it| it.text(key).trim());
+                let policy = annotation(DELETION_POLICY);
                 let deletion_policy = policy.parse().ok();
                 let namespace = Namespace {
                     file: file.to_owned(),
                     deletion_policy,
                     is_policy_invalid: deletion_policy.is_none() && !policy.is_empty(),
+                    allow_from: annotation(ALLOW_FROM).to_owned(),
+                    is_local: is_local(node),
                 };
                 self.namespaces.insert(name_of(node), namespace);
             }

@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use ack_batch_export::layout;
 use anyhow::{Context, anyhow, ensure};
-use walkdir::{DirEntry, WalkDir};
 
 use super::errors::Errors;
 
@@ -108,25 +108,8 @@ fn files_at(source: &Source) -> Vec<anyhow::Result<PathBuf>> {
     if source.is_stdin() || !path.is_dir() {
         return vec![Ok(path.to_owned())];
     }
-    let shown = |entry: &DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
-    let is_manifest = |entry: &DirEntry| {
-        let ending = entry.path().extension().unwrap_or_default();
-        let mut known = ["yaml", "yml", "json"].iter();
-        let is_known = known.any(|known| ending.eq_ignore_ascii_case(known));
-        entry.file_type().is_file() && (is_known || entry.file_name() == "Kustomization")
-    };
-    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
-    let entries = walk.into_iter().filter_entry(shown);
-    let files = entries.filter_map(|entry| match entry {
-        Ok(entry) => is_manifest(&entry).then(|| Ok(entry.into_path())),
-        Err(error) => Some(Err(anyhow!(
-            "cannot read {}: {error}",
-            source.label.display()
-        ))),
-    });
-    files.collect()
+    let unread = |error| anyhow!("cannot read {}: {error}", source.label.display());
+    layout::files(path).map(|it| it.map_err(unread)).collect()
 }
 
 fn decode(file: &str, bytes: &[u8]) -> anyhow::Result<String> {

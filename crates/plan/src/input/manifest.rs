@@ -1,6 +1,7 @@
 //! One object of ours, checked as the API server would check it.
 
 use std::fmt;
+use std::sync::Arc;
 
 use ack_batch_api::annotations::DeletionPolicy;
 use ack_batch_api::conditions::Note;
@@ -9,8 +10,12 @@ use ack_batch_aws::missing_fields;
 use ack_batch_runtime::Key;
 use serde_json::{Value, json};
 
+use super::kustomize::{Listing, is_local};
 use super::node::Node;
 use super::{Namespaces, invalid, metadata};
+
+/// The annotation `allow-from` of each Namespace in the input.
+pub(crate) type AllowFrom = Arc<StringMap>;
 
 pub struct Manifest {
     pub kind: Kind,
@@ -24,10 +29,12 @@ pub struct Manifest {
     pub(crate) namespace_flag: Option<&'static str>,
     /// Whether it uses `generateName`, so that each `kubectl create` is a new object.
     pub(crate) generated: bool,
-    /// Whether a kustomization above its file leaves that out.
-    pub(crate) is_unlisted: bool,
+    pub(crate) listing: Listing,
+    /// Whether it asks kustomize to leave it out.
+    pub(super) is_local: bool,
     /// The deletion policy of its Namespace, if the input has that.
     pub(crate) default_policy: Option<DeletionPolicy>,
+    pub(crate) allow_from: AllowFrom,
     pub(crate) annotations: StringMap,
     /// As JSON, which takes far less memory than its parts.
     spec: Result<String, Note>,
@@ -79,7 +86,9 @@ impl Manifest {
             file: file.to_owned(),
             line: object.line,
             generated: metadata.generated,
-            is_unlisted: false,
+            listing: Listing::Unknown,
+            is_local: is_local(object),
+            allow_from: AllowFrom::default(),
             default_policy: None,
             annotations: metadata.annotations,
             spec: check_size(spec.len()).map(|()| spec),

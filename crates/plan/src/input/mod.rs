@@ -12,17 +12,20 @@ mod node;
 mod yaml;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ack_batch_api::InvalidSpec;
 use ack_batch_api::annotations::Settings;
 use ack_batch_api::conditions::list;
+use ack_batch_export::layout::is_kustomization;
 use anyhow::{Context, anyhow};
 
 use self::documents::Documents;
 pub use self::documents::Skipped;
 pub use self::errors::Errors;
 use self::files::{Source, Text};
+use self::kustomize::Listing;
+pub(crate) use self::manifest::AllowFrom;
 pub use self::manifest::Manifest;
 
 /// Where the objects go that name no namespace.
@@ -151,14 +154,30 @@ fn documents(
     if !errors.is_empty() {
         return documents;
     }
-    let unlisted = kustomize::unlisted(&texts, &documents.objects, warnings);
+    // Planning its file would find no object, and so no change.
+    let is_named = |it: &&Text| it.in_folder.is_none() && is_kustomization(Path::new(&it.file));
+    for Text { file, .. } in texts.iter().filter(is_named) {
+        let problem =
+            format!("{file} is a kustomization, and plan does not follow it. Give its folder.");
+        if documents.objects.is_empty() {
+            errors.add(problem);
+        } else {
+            warnings.doubts.push(problem);
+        }
+    }
+    let listings = kustomize::listings(&texts, &documents.objects, warnings);
+    let listing = |file: &str| listings.get(file).copied().unwrap_or_default();
     documents
         .namespaces
-        .retain(|_, it| !unlisted.contains(&*it.file));
+        .retain(|_, it| listing(&it.file).of_object(it.is_local) != Listing::LeftOut);
+    let allow_from = documents.namespaces.iter();
+    let allow_from = allow_from.map(|(name, it)| (name.clone(), it.allow_from.clone()));
+    let allow_from = AllowFrom::new(allow_from.collect());
     for object in &mut documents.objects {
         let namespace = documents.namespaces.get(&object.namespace);
         object.default_policy = namespace.and_then(|it| it.deletion_policy);
-        object.is_unlisted = unlisted.contains(&*object.file);
+        object.listing = listing(&object.file).of_object(object.is_local);
+        object.allow_from = allow_from.clone();
     }
     let invalid = documents
         .namespaces
@@ -173,11 +192,18 @@ fn documents(
     }
     let files = documents.objects.iter().map(|it| &*it.file);
     let files = files.chain(documents.skipped.iter().map(|it| &*it.file));
-    let files: BTreeSet<_> = files.filter(|it| unlisted.contains(it)).collect();
+    let files: BTreeSet<_> = files.filter(|it| listing(it) == Listing::LeftOut).collect();
     if !files.is_empty() {
         warnings.plain.push(format!(
             "The kustomization does not list {}. Kustomize leaves that out.",
             list(files)
+        ));
+    }
+    let local = documents.objects.iter();
+    let local = list(local.filter(|it| it.is_local && listing(&it.file) == Listing::Listed));
+    if !local.is_empty() {
+        warnings.plain.push(format!(
+            "Kustomize leaves out {local}, which is marked as local-config."
         ));
     }
     documents

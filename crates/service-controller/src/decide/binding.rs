@@ -13,7 +13,7 @@ use super::subject::{Flow, Subject};
 use crate::{Health, Verdict};
 
 /// Whether a spec says no more than which resource it means.
-pub(super) fn is_bare(spec: &Value) -> bool {
+pub fn is_bare(spec: &Value) -> bool {
     spec.as_object()
         .is_none_or(|fields| fields.keys().all(|field| field == "name"))
 }

@@ -196,7 +196,7 @@ impl Facts {
 }
 
 impl Location {
-    pub(super) fn metadata(&self, arn: Option<&str>) -> ResourceMetadata {
+    pub fn metadata(&self, arn: Option<&str>) -> ResourceMetadata {
         ResourceMetadata {
             arn: arn.map(str::to_owned),
             owner_account_id: self.account.clone(),

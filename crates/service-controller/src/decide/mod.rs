@@ -5,7 +5,7 @@
 
 pub(crate) mod action;
 mod admission;
-mod binding;
+pub(crate) mod binding;
 mod correction;
 pub(crate) mod definition;
 mod deletion;
