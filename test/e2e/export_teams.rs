@@ -8,6 +8,7 @@ use lab::parse_manifests;
 use serde_json::{Value, json};
 
 use crate::account::Estate;
+use crate::newer_kinds::{seed_sagemaker, share};
 use crate::world::*;
 
 fn names(manifests: &str) -> String {
@@ -187,6 +188,13 @@ async fn a_merge_names_what_it_takes_over_and_refuses_what_would_break_the_folde
             false,
             "o/mpi.yaml has the resource",
         ),
+        ("rm -r b/*; echo '{}' >b/renovate.json", "", true, ""),
+        (
+            "cp b/*/mpi.yaml b/p.yaml; echo 'patches: [{path: ./p.yaml}]' >>$k",
+            "",
+            true,
+            "",
+        ),
         ("ln -s nowhere b/a.yaml", "", false, "a.yaml"),
         (&listed, "", false, "all.yaml has the resource"),
         (
@@ -223,6 +231,34 @@ async fn a_merge_names_what_it_takes_over_and_refuses_what_would_break_the_folde
         assert_eq!(
             dir.path().join("b/jobdefinitions/pod.yaml").exists(),
             is_written
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_merge_knows_a_share_by_the_queue_that_it_refers_to() {
+    let estate = Estate::start().await;
+    seed_sagemaker(&estate.aws);
+    for (queue, is_refused) in [("training", true), ("other", false)] {
+        let mut all = [
+            share("team", reference("own")),
+            object("JobQueue", "own", json!({"name": queue})),
+        ];
+        for object in &mut all {
+            object["apiVersion"] = format!("{GROUP}/v1alpha1").into();
+        }
+        let commands = format!(
+            "echo '{}' >own.json; echo 'resources: [own.json]' >kustomization.yaml
+             ack-batch export --output-dir . --merge --kind QuotaShare",
+            json!(all)
+        );
+        let dir = tempfile::tempdir().unwrap();
+        let output = estate.cli().shell(dir.path(), &commands).await;
+        let is_named = output.stderr.contains("own.json has the resource");
+        assert_eq!(
+            (output.status.success(), is_named),
+            (!is_refused, is_refused),
+            "{output:?}"
         );
     }
 }
@@ -330,11 +366,17 @@ async fn a_state_gives_its_own_resources_and_blocks_for_just_those() {
 
     for body in [
         format!(" from = {address} "),
+        " from = module.batch ".to_owned(),
+        format!("\n  from = {address}\n  /*\n  lifecycle {{ destroy = false }}\n  */\n"),
         format!(
             "\n  lifecycle {{\n    # destroy = false\n    destroy = true\n  }}\n  from = {address}\n"
         ),
     ] {
-        fs::write(dir.join("removed.tf"), format!("removed {{{body}}}\n")).unwrap();
+        fs::write(
+            dir.join("removed.tf"),
+            format!("# modules/*\nremoved {{{body}}}\n/* a */\n"),
+        )
+        .unwrap();
         let (merged, _) = export("state --removed-blocks removed.tf --merge").await;
         assert!(merged.failed().contains(&format!("destroys {address}")));
     }

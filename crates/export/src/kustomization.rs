@@ -46,6 +46,15 @@ pub(crate) fn entries(file: &Path) -> anyhow::Result<HashSet<PathBuf>> {
         .collect())
 }
 
+/// The files that it has as patches, which look like objects.
+pub(crate) fn patches(file: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    let settings = read(file)?.0;
+    let lists = ["patches", "patchesStrategicMerge"].map(|key| settings.get(key)?.as_array());
+    let all = lists.into_iter().flatten().flatten();
+    let paths = all.filter_map(|it| it["path"].as_str().or(it.as_str()));
+    Ok(paths.map(|it| file.with_file_name(it)).collect())
+}
+
 /// The kustomization at `file`, listing `paths`. Earlier exports stay listed only in a `merge`.
 pub(crate) fn listing(file: &Path, paths: &[String], merge: bool) -> anyhow::Result<Value> {
     let (mut fields, mut resources) = read(file)?;

@@ -1,6 +1,7 @@
 //! AWS Batch as manifests that are ready for Git.
 
 mod folder;
+mod holders;
 mod kustomization;
 pub mod layout;
 mod manifests;

@@ -15,22 +15,19 @@ use crate::folder::stage;
 const HEADER: &str = "# Makes Terraform forget these resources, and leave them in AWS. Delete their resource blocks,\n\
                       # and check that `terraform plan` has nothing to destroy.\n";
 
-/// A comment, or a `removed` block, which ends where a line starts with a brace.
-const BLOCK: &str = r"(?ms)/\*.*?\*/|^removed\s*\{([^\n]*\}|.*?^\})";
-const FROM: &str = r"(?m)^\s*from\s*=\s*([^\s}]+)";
-const FORGETS: &str = r"(?m)^\s*(lifecycle\s*\{)?\s*destroy\s*=\s*false";
+/// A comment, or a string, in which none starts.
+const COMMENT: &str = r#"(?s)("(?:[^"\\\n]|\\.)*")|/\*.*?\*/|(?:#|//)[^\n]*"#;
+/// A `removed` block, which ends on its own line or where a line starts with a brace.
+const BLOCK: &str = r"(?ms)^\s*removed\s*\{([^\n]*\}|.*?^\})";
 
 /// The address of each `removed` block in a file, and whether it leaves the resource in AWS.
-fn removed_in(text: &str) -> anyhow::Result<HashMap<&str, bool>> {
-    let (block, from, forgets) = (Regex::new(BLOCK)?, Regex::new(FROM)?, Regex::new(FORGETS)?);
-    let bodies = block.captures_iter(text).filter_map(|it| it.get(1));
-    let entry = |body| {
-        Some((
-            from.captures(body)?.get(1)?.as_str(),
-            forgets.is_match(body),
-        ))
-    };
-    Ok(bodies.map(|it| it.as_str()).filter_map(entry).collect())
+fn removed_in(text: &str) -> anyhow::Result<HashMap<String, bool>> {
+    let code = Regex::new(COMMENT)?.replace_all(text, "$1");
+    let (block, from) = (Regex::new(BLOCK)?, Regex::new(r"\bfrom\s*=\s*([^\s}]+)")?);
+    let forgets = Regex::new(r"\bdestroy\s*=\s*false")?;
+    let entry = |body| Some((from.captures(body)?[1].to_owned(), forgets.is_match(body)));
+    let bodies = block.find_iter(&code).map(|it| it.as_str());
+    Ok(bodies.filter_map(entry).collect())
 }
 
 pub struct Removal {
@@ -100,8 +97,12 @@ impl Removal {
             HEADER.to_owned()
         };
         let present = removed_in(&old)?;
-        let mut blocks = self.blocks.iter();
-        if let Some(from) = blocks.find(|it| present.get(it.as_str()) == Some(&false)) {
+        // A block for a module is one for all that is in it.
+        let is_destroyed = |block: &&String| {
+            let mut ends = block.match_indices('.').map(|it| it.0).chain([block.len()]);
+            ends.any(|end| present.get(&block[..end]) == Some(&false))
+        };
+        if let Some(from) = self.blocks.iter().find(is_destroyed) {
             bail!(
                 "{name} has a removed block that destroys {from}, so nothing was written: delete that block"
             );
