@@ -368,3 +368,24 @@ Plan for 0 objects: no changes. Skipped 4 objects of other kinds.
         (4, String::new())
     );
 }
+
+#[tokio::test]
+async fn a_job_is_held_against_the_revision_that_it_runs() {
+    let estate = Estate::start().await;
+    let containers = json!([definition("a")["containerProperties"]]);
+    let spec = json!({"ecsProperties": {"taskProperties": [{"containers": containers}]}});
+    let edited = annotated(
+        object("JobDefinition", "mpi", spec),
+        &[("services.k8s.aws/adopted", "true")],
+    );
+    for (field, value, expected) in [
+        ("jobDefinition", json!("mpi:1"), "submits-job"),
+        ("jobDefinition", json!("mpi"), "refused"),
+        ("jobDefinitionRef", reference("mpi"), "refused"),
+    ] {
+        let spec = json!({"jobQueue": "main", field: value, "nodeOverrides": {"numNodes": 2}});
+        let new = [object("Job", "run", spec), edited.clone()];
+        let plan = Change::of(&[], &new).json(&estate.cli(), &[]).await;
+        assert_eq!(plan["objects"][0]["action"], expected, "{plan}");
+    }
+}

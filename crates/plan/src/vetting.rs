@@ -106,7 +106,13 @@ impl Outcome<'_> {
             found.retain(|it| {
                 it.phase != Phase::Deleting && (revision.is_none() || it.revision == revision)
             });
-            let stated = writer.and_then(|it| it.facts.spec.as_ref().ok());
+            // An edit to a definition leaves its revisions as they are, but a reference moves on.
+            let spec = subject.facts.spec.as_ref();
+            let refers = spec.is_ok_and(|it| it.get("jobDefinitionRef").is_some());
+            let is_pinned = revision.is_some() && !refers && !found.is_empty();
+            let stated = writer
+                .filter(|_| !is_pinned)
+                .and_then(|it| it.facts.spec.as_ref().ok());
             match (found.pop(), stated) {
                 (Some(found), Some(stated)) => specs.push((kind, compare(&found.spec, stated, &FieldOwnership::default()).target)),
                 (None, Some(stated)) => specs.push((kind, stated.clone())),

@@ -44,7 +44,7 @@ async fn plan_says_what_the_controller_then_does() {
     let world =
         World::start_with(options, json!({"reconcile": {"defaultResyncPeriod": 300}})).await;
     let cli = Cli::new(BINARY, &world.aws.url());
-    let (home, mut all) = start(&world, &cli, &mut rng).await;
+    let (targets, mut all) = start(&world, &cli, &mut rng).await;
 
     let (mut tally, mut kinds, mut disagreements) =
         (BTreeMap::<_, usize>::new(), BTreeSet::new(), Vec::new());
@@ -58,10 +58,10 @@ async fn plan_says_what_the_controller_then_does() {
         let old: Vec<_> = all
             .iter()
             .map(|it| &it.object)
-            .chain([&home])
+            .chain(&targets)
             .cloned()
             .collect();
-        let new: Vec<_> = edited.iter().flatten().chain([&home]).cloned().collect();
+        let new: Vec<_> = edited.iter().flatten().chain(&targets).cloned().collect();
         let plan = Change::of(&old, &new)
             .json(&cli, &["--namespace", world.ns.name()])
             .await;
@@ -139,7 +139,7 @@ async fn plan_says_what_the_controller_then_does() {
 }
 
 /// Has the controller create half of the objects, and adopt the others from a real export.
-async fn start(world: &World, cli: &Cli, rng: &mut Rng) -> (Value, Vec<Item>) {
+async fn start(world: &World, cli: &Cli, rng: &mut Rng) -> ([Value; 2], Vec<Item>) {
     let aws = &world.aws;
     world.seed();
     seed_sagemaker(aws);
@@ -156,9 +156,22 @@ async fn start(world: &World, cli: &Cli, rng: &mut Rng) -> (Value, Vec<Item>) {
         fixtures::fair_share_policy("fair"),
     );
     let specs = recipes::specs();
-    let home = object("ComputeEnvironment", "home", specs[0].1.clone());
-    world.ns.create(home.clone()).await;
-    world.ns.synced("ComputeEnvironment", "home").await;
+    // What the others refer to.
+    let watcher = annotated(
+        object("JobQueue", "training", json!({})),
+        &[(READ_ONLY, "true")],
+    );
+    let targets = [
+        object("ComputeEnvironment", "home", specs[0].1.clone()),
+        watcher,
+    ];
+    for target in &targets {
+        world.ns.create(target.clone()).await;
+        world
+            .ns
+            .synced(text_of(&target["kind"]), name_of(target))
+            .await;
+    }
 
     let (mut all, mut in_aws) = (Vec::new(), BTreeMap::new());
     for (number, (kind, spec)) in specs.iter().cycle().take(OBJECTS).enumerate() {
@@ -199,7 +212,7 @@ async fn start(world: &World, cli: &Cli, rng: &mut Rng) -> (Value, Vec<Item>) {
     for object in at_rest(world, &all, &unedited).await.values() {
         assert!(is_synced(object), "{object}");
     }
-    (home, all)
+    (targets, all)
 }
 
 async fn objects(world: &World) -> BTreeMap<String, Value> {

@@ -71,6 +71,10 @@ pub fn specs() -> Vec<(&'static str, Value)> {
             json!({"serviceEnvironmentType": "SAGEMAKER_TRAINING", "state": "ENABLED", "capacityLimits": capacity}),
         ),
         ("QuotaShare", share("", json!("training"))["spec"].take()),
+        (
+            "QuotaShare",
+            share("", reference("training"))["spec"].take(),
+        ),
         ("ServiceJob", service_job("")["spec"].take()),
     ]
 }

@@ -134,23 +134,8 @@ pub fn mismatches(kind: Kind, spec: &Value, named: &[(Kind, Value)]) -> Vec<Stri
     if !clause.is_empty() {
         problems.add(&spec.0.field("computeEnvironmentOrder"), clause);
     }
-    if kind != Kind::Job {
-        return problems.0;
-    }
     for queue in of_kind(Kind::JobQueue) {
-        if queue["schedulingPolicyARN"].is_null() && queue["schedulingPolicyRef"].is_null() {
-            problems.forbid(
-                &spec,
-                "shareIdentifier",
-                "in a queue without a scheduling policy",
-            );
-        } else {
-            problems.require(
-                &spec,
-                "shareIdentifier",
-                "in a queue with a scheduling policy",
-            );
-        }
+        in_queue(kind, &spec, &At(Path::default(), queue), &mut problems);
     }
     let has_form = |it: &&Value| FORMS.iter().any(|(form, _)| !it[form].is_null());
     for definition in of_kind(Kind::JobDefinition).filter(has_form) {
@@ -175,4 +160,35 @@ pub fn mismatches(kind: Kind, spec: &Value, named: &[(Kind, Value)]) -> Vec<Stri
         }
     }
     problems.0
+}
+
+/// What a queue asks of a job or a share.
+fn in_queue(kind: Kind, spec: &At, queue: &At, problems: &mut Problems) {
+    let (others, clause) = if kind == Kind::Job {
+        ("serviceEnvironmentOrder", "is for service jobs")
+    } else {
+        ("computeEnvironmentOrder", "is not for service jobs")
+    };
+    let path = spec.0.field("jobQueue");
+    if queue.has(others) {
+        return problems.add(&path, clause);
+    }
+    match (
+        kind,
+        queue.has("schedulingPolicyARN") || queue.has("schedulingPolicyRef"),
+    ) {
+        (Kind::QuotaShare, true) => {}
+        (Kind::QuotaShare, false) => problems.add(&path, "has no scheduling policy"),
+        (Kind::Job, true) => problems.require(
+            spec,
+            "shareIdentifier",
+            "in a queue with a scheduling policy",
+        ),
+        (_, true) => problems.require_one(spec, &["quotaShareName", "shareIdentifier"]),
+        (_, false) => problems.forbid(
+            spec,
+            "quotaShareName shareIdentifier",
+            "in a queue without a scheduling policy",
+        ),
+    }
 }

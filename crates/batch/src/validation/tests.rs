@@ -317,6 +317,33 @@ fn a_request_has_to_fit_what_it_names() {
 }
 
 #[test]
+fn a_queue_takes_only_its_own_kind_of_jobs_and_shares() {
+    let of_services = |policy: Option<&str>| json!({"serviceEnvironmentOrder": [{"order": 1}], "schedulingPolicyARN": policy});
+    let (plain, with_policy) = (of_services(None), of_services(Some("a")));
+    let of_instances = json!({"computeEnvironmentOrder": [{"order": 1}]});
+    for (kind, share, queue, expected) in [
+        (Kind::Job, None, &plain, "is for service jobs"),
+        (Kind::ServiceJob, None, &of_instances, "is not for service"),
+        (Kind::ServiceJob, None, &plain, ""),
+        (Kind::ServiceJob, Some("a"), &plain, "is not allowed"),
+        (
+            Kind::ServiceJob,
+            None,
+            &with_policy,
+            "one of quotaShareName",
+        ),
+        (Kind::ServiceJob, Some("a"), &with_policy, ""),
+        (Kind::QuotaShare, None, &plain, "has no scheduling policy"),
+        (Kind::QuotaShare, None, &with_policy, ""),
+    ] {
+        let request = json!({"quotaShareName": share});
+        let found = mismatches(kind, &request, &[(Kind::JobQueue, queue.clone())]);
+        assert_eq!(found.is_empty(), expected.is_empty(), "{found:?}");
+        assert!(found.concat().contains(expected), "{found:?}");
+    }
+}
+
+#[test]
 fn tags_have_to_fit_beside_the_owner_s() {
     let many = |count| {
         (0..count)

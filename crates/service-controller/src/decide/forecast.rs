@@ -32,7 +32,8 @@ pub struct Applied {
 
 /// Where an object may or may not be bound, this takes it to be, since only then can it do harm.
 pub fn applied(facts: &Facts) -> Result<Applied, Query> {
-    let (mut facts, blank) = (at_rest(facts), Record::default());
+    let mut facts = at_rest(facts);
+    let blank = unbound(&facts)?;
     let Ok(mut subject) = Subject::admit(&facts, &blank) else {
         return Ok(Applied::default());
     };
@@ -69,7 +70,7 @@ pub fn applied(facts: &Facts) -> Result<Applied, Query> {
     let revisions: BTreeSet<_> = revisions.collect();
     facts.uid = uid.unwrap_or_default();
 
-    let mut record = bound(&facts, &settings)?;
+    let mut record = bound(&facts, &blank, &settings)?;
     if record.arn().is_some() && (record.adopted || !settings.read_only) {
         record.owned_revisions = revisions.into_iter().collect();
     }
@@ -82,11 +83,22 @@ pub fn applied(facts: &Facts) -> Result<Applied, Query> {
     })
 }
 
-/// The record of an object under these settings, if AWS has taken all of its spec.
-fn bound(facts: &Facts, settings: &Settings) -> Result<Record, Query> {
+/// The record with which an object first looks for its resource.
+fn unbound(facts: &Facts) -> Result<Record, Query> {
     let blank = Record::default();
-    let Ok(mut subject) = Subject::admit(facts, &blank) else {
-        return Ok(blank);
+    if facts.kind.is_in_queue()
+        && let Ok(mut subject) = Subject::admit(facts, &blank)
+        && matches!(manage(&mut subject)?, Action::Store)
+    {
+        return Ok(subject.decision.record);
+    }
+    Ok(blank)
+}
+
+/// The record of an object under these settings, if AWS has taken all of its spec.
+fn bound(facts: &Facts, blank: &Record, settings: &Settings) -> Result<Record, Query> {
+    let Ok(mut subject) = Subject::admit(facts, blank) else {
+        return Ok(Record::default());
     };
     subject.settings = settings;
     manage(&mut subject)?;
