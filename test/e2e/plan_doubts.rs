@@ -319,3 +319,16 @@ async fn a_filled_in_spec_that_becomes_managed_may_undo_what_plan_cannot_see() {
         assert_eq!(plan["uncertain"], is_uncertain, "{plan}");
     }
 }
+
+#[tokio::test]
+async fn removing_a_manifest_that_cannot_be_placed_may_delete() {
+    let estate = Estate::start().await;
+    let in_no_queue = object("QuotaShare", "team", json!({}));
+    let plan = Change::of(&[in_no_queue], &[])
+        .json(&estate.cli(), &[])
+        .await;
+    assert_eq!(
+        (&*actions(&plan), &plan["uncertain"]),
+        ("team refused", &json!(true))
+    );
+}

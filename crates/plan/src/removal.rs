@@ -46,10 +46,10 @@ impl<'a> Earlier<'a> {
         let subject = match &self.entry.subject {
             Ok(subject) => subject,
             Err(problem) => {
-                return Ok(Outcome::new(
-                    manifest,
-                    PlannedAction::Refused(problem.clone()).into(),
-                ));
+                let refusal = PlannedAction::Refused(problem.clone());
+                let mut outcome = Outcome::new(manifest, refusal.into());
+                outcome.doubt("If an earlier manifest bound the object, its resource may be deleted all the same.");
+                return Ok(outcome);
             }
         };
         let mut facts = subject.facts.clone();

@@ -113,10 +113,10 @@ async fn plan_says_what_the_controller_then_does() {
             // A manifest that is not in force is no base for the next edit.
             let is_in_force =
                 done != "refused" && (done != "nothing" || planned["changes"] == json!([]));
-            // Nor is one whose job cannot be looked for.
-            let is_lost = |it: &Value| {
-                item.whole.get("jobQueue").is_some() && it["spec"]["jobQueue"].is_null()
-            };
+            // Nor is one that has lost its queue, where its job or share is looked for.
+            let has_queue =
+                |spec: &Value| !(spec["jobQueue"].is_null() && spec["jobQueueRef"].is_null());
+            let is_lost = |it: &Value| has_queue(&item.whole) && !has_queue(&it["spec"]);
             let new = new.filter(|it| is_in_force && !is_lost(it));
             kept.extend(new.map(|object| Item { object, ..item }));
         }
