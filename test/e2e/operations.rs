@@ -189,6 +189,16 @@ async fn a_selector_counts_at_once(
     ns: &lab::Namespace,
     controller: &lab::Controller,
 ) {
+    // A watch that is still backing off would sleep through both the CRD's coming and its going.
+    let is_watch = |it: &lab::KubeRequest| {
+        it.path.ends_with("/iamroleselectors")
+            && it.query.contains("watch=true")
+            && it.status == 200
+    };
+    eventually("the controller to watch the selectors", async || {
+        controller.proxy().requests().into_iter().find(is_watch)
+    })
+    .await;
     cluster
         .kubectl(&["delete", "crd", "iamroleselectors.services.k8s.aws"])
         .await
