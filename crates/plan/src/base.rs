@@ -10,7 +10,7 @@ use anyhow::Context;
 use futures::future::try_join_all;
 
 use crate::Manifest;
-use crate::index::Index;
+use crate::index::{Index, lenient};
 use crate::subject::{self, Entry, Site, Subject};
 
 /// An object of the base.
@@ -38,7 +38,7 @@ impl Known {
         let mut facts = if is_job {
             strict.clone()
         } else {
-            index.lenient_facts(subject)
+            lenient(strict.clone())
         };
         let applied = subject.ask(&mut facts, applied).await?;
         let mut outstanding = PlannedAction::Nothing;

@@ -76,33 +76,14 @@ impl<'a> Index<'a> {
                 check_allow_from(home, to, allow_from)?;
             }
             let state = self.state(kind, &key);
-            Ok(target(kind, key, state))
+            let id = object_id(kind, key);
+            Ok(Target { id, state })
         };
         facts.seen.targets = Some(Targets {
             links: links_of(subject).iter().map(target).collect(),
             ..Targets::default()
         });
         facts.seen.rivals = Some(self.rival(subject).into_iter().collect());
-        facts
-    }
-
-    /// The same, where a reference that is refused is only not compared. An object may have bound
-    /// its resource before it got one.
-    pub fn lenient_facts(&self, subject: &Subject) -> Facts {
-        let mut facts = self.facts(subject);
-        let links = facts.seen.targets.iter_mut().flat_map(|it| &mut it.links);
-        for link in links {
-            match link {
-                Ok(Target {
-                    state: Some(state), ..
-                }) => state.resource = None,
-                Ok(_) => {}
-                Err(_) => {
-                    let (kind, key) = (subject.facts.kind, subject.facts.key.clone());
-                    *link = Ok(target(kind, key, Some(synced(None))));
-                }
-            }
-        }
         facts
     }
 
@@ -165,27 +146,38 @@ impl<'a> Index<'a> {
         let takes_it =
             settings.adopted || settings.adoption_policy.is_some() || first.found().is_empty();
         (takes_it && !std::ptr::eq(first, subject)).then(|| Rival {
-            id: ObjectId {
-                kind: first.facts.kind,
-                key: first.facts.key.clone(),
-                version: None,
-            },
+            id: object_id(first.facts.kind, first.facts.key.clone()),
             standing: Standing::Writer,
             created: Timestamp::MIN,
         })
     }
 }
 
+/// The same facts, where a reference that is refused is only not compared. An object may have
+/// bound its resource before it got one.
+pub(crate) fn lenient(mut facts: Facts) -> Facts {
+    for link in facts.seen.targets.iter_mut().flat_map(|it| &mut it.links) {
+        match link {
+            Ok(Target {
+                state: Some(state), ..
+            }) => state.resource = None,
+            Ok(_) => {}
+            Err(_) => {
+                let (id, state) = (object_id(facts.kind, facts.key.clone()), Some(synced(None)));
+                *link = Ok(Target { id, state });
+            }
+        }
+    }
+    facts
+}
+
 fn links_of(subject: &Subject) -> Vec<Link> {
     subject.facts.spec.as_ref().map(links).unwrap_or_default()
 }
 
-fn target(kind: Kind, key: Key, state: Option<TargetState>) -> Target {
+fn object_id(kind: Kind, key: Key) -> ObjectId {
     let version = None;
-    Target {
-        id: ObjectId { kind, key, version },
-        state,
-    }
+    ObjectId { kind, key, version }
 }
 
 /// Without a value, the field that refers to it is not compared.

@@ -18,7 +18,7 @@ use futures::future::try_join_all;
 use serde_json::Value;
 
 use crate::base::Earlier;
-use crate::index::Index;
+use crate::index::{Index, lenient};
 use crate::input::AllowFrom;
 use crate::{Controller, Manifest, edits};
 
@@ -178,7 +178,7 @@ pub(crate) async fn read(entries: &mut [Entry<'_>]) -> anyhow::Result<()> {
                     return Ok(None);
                 };
                 let sieve = if has_revisions {
-                    sieve(&index.lenient_facts(subject), &subject.record)
+                    sieve(&lenient(index.facts(subject)), &subject.record)
                 } else {
                     Sieve::newest(None)
                 };

@@ -284,7 +284,7 @@ pub fn check_allow_from(from: &str, to: &str, allow_from: &str) -> Result<(), No
     }
     Err(Reason::NamespaceForbidden.because(format!(
         "The namespace {to} does not admit requests from {from}. Add {from} to its annotation {}, \
-             or run the controller with --enable-cross-namespace.",
+         or run the controller with --enable-cross-namespace.",
         keys::ALLOW_FROM
     )))
 }

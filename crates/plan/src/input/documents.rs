@@ -123,8 +123,7 @@ impl Documents {
             (_, Ok(Sort::Other)) => self.others += 1,
             (_, Ok(Sort::Namespace)) => {
                 self.others += 1;
-                let annotations = node.get("metadata").and_then(|it| it.get("annotations"));
-                let annotation = |key| annotations.map_or("", |it| it.text(key).trim());
+                let annotation = |key| node.annotations().map_or("", |it| it.text(key).trim());
                 let policy = annotation(DELETION_POLICY);
                 let deletion_policy = policy.parse().ok();
                 let namespace = Namespace {

@@ -42,7 +42,7 @@ impl Listing {
 }
 
 pub(super) fn is_local(object: &Node) -> bool {
-    let annotations = object.get("metadata").and_then(|it| it.get("annotations"));
+    let annotations = object.annotations();
     annotations.is_some_and(|it| it.get(LOCAL_CONFIG).is_some() && it.text(LOCAL_CONFIG) != "false")
 }
 

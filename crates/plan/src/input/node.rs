@@ -40,6 +40,10 @@ impl Node {
         member.map(|(_, node)| node)
     }
 
+    pub fn annotations(&self) -> Option<&Self> {
+        self.get("metadata")?.get("annotations")
+    }
+
     /// The text of a member, or none.
     pub fn text(&self, key: &str) -> &str {
         match self.get(key).map(|node| &node.content) {

@@ -33,8 +33,8 @@ pub struct Applied {
 /// Where an object may or may not be bound, this takes it to be, since only then can it do harm.
 pub fn applied(facts: &Facts) -> Result<Applied, Query> {
     let mut facts = at_rest(facts);
-    let blank = unbound(&facts)?;
-    let Ok(mut subject) = Subject::admit(&facts, &blank) else {
+    let first = unbound(&facts)?;
+    let Ok(mut subject) = Subject::admit(&facts, &first) else {
         return Ok(Applied::default());
     };
     let finding = finding(facts.kind, subject.settings);
@@ -43,7 +43,7 @@ pub fn applied(facts: &Facts) -> Result<Applied, Query> {
     let Some(current) = subject.current.cloned() else {
         return Ok(Applied {
             would_submit: writes && facts.kind.runs_once(),
-            deletes_on_removal: deletes_on_removal(&facts, &blank),
+            deletes_on_removal: deletes_on_removal(&facts, &first),
             ..Applied::default()
         });
     };
@@ -70,7 +70,7 @@ pub fn applied(facts: &Facts) -> Result<Applied, Query> {
     let revisions: BTreeSet<_> = revisions.collect();
     facts.uid = uid.unwrap_or_default();
 
-    let mut record = bound(&facts, &blank, &settings)?;
+    let mut record = bound(&facts, &first, &settings)?;
     if record.arn().is_some() && (record.adopted || !settings.read_only) {
         record.owned_revisions = revisions.into_iter().collect();
     }
@@ -96,8 +96,8 @@ fn unbound(facts: &Facts) -> Result<Record, Query> {
 }
 
 /// The record of an object under these settings, if AWS has taken all of its spec.
-fn bound(facts: &Facts, blank: &Record, settings: &Settings) -> Result<Record, Query> {
-    let Ok(mut subject) = Subject::admit(facts, blank) else {
+fn bound(facts: &Facts, first: &Record, settings: &Settings) -> Result<Record, Query> {
+    let Ok(mut subject) = Subject::admit(facts, first) else {
         return Ok(Record::default());
     };
     subject.settings = settings;
