@@ -1,4 +1,4 @@
-//! A strict simulator of AWS Batch and STS over HTTP, for tests.
+//! A strict simulator of AWS Batch over HTTP, for tests, with what they need of STS and CloudWatch Logs.
 //!
 //! It implements all 48 Batch operations on plain JSON. Like AWS, it changes status
 //! asynchronously, refuses what AWS refuses, and returns something other than what it was sent:
@@ -36,6 +36,7 @@
 
 mod arn;
 mod clock;
+mod cloudwatch;
 mod error;
 mod faults;
 pub mod fixtures;

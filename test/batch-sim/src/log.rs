@@ -3,7 +3,7 @@ use std::time::Instant;
 use serde_json::Value;
 
 use crate::json::Json;
-use crate::sts;
+use crate::{cloudwatch, sts};
 
 /// One HTTP request, as the simulator saw it.
 #[derive(Clone, Debug)]
@@ -17,6 +17,8 @@ pub struct Request {
     pub account: String,
     /// The region that the request was signed for.
     pub region: String,
+    /// The ID of the key that signed it.
+    pub access_key: String,
     /// The ARN of the assumed role whose credentials signed it.
     pub role: Option<String>,
     /// The HTTP status of the reply, or `None` if a fault withheld it.
@@ -36,9 +38,13 @@ impl Request {
         self.is_batch() && !is_read
     }
 
-    /// Whether it went to Batch rather than to STS.
+    /// Whether it went to Batch rather than to STS or CloudWatch Logs.
     pub fn is_batch(&self) -> bool {
-        !sts::OPERATIONS.contains(&self.operation.as_str())
+        !sts::OPERATIONS.contains(&self.operation.as_str()) && !self.is_for_logs()
+    }
+
+    pub fn is_for_logs(&self) -> bool {
+        cloudwatch::OPERATIONS.contains(&self.operation.as_str())
     }
 
     /// The IAM actions that the caller needs for it.
@@ -52,6 +58,9 @@ pub fn iam_actions(operation: &str, body: &Value) -> Vec<String> {
     let action = match operation {
         "GetCallerIdentity" | "AssumeRoleWithWebIdentity" => return Vec::new(),
         "AssumeRole" => return vec!["sts:AssumeRole".to_owned()],
+        _ if cloudwatch::OPERATIONS.contains(&operation) => {
+            return vec![format!("logs:{operation}")];
+        }
         "CancelJobs" | "TerminateJobs" | "TerminateServiceJobs" => operation.trim_end_matches('s'),
         _ => operation,
     };

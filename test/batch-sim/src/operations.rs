@@ -8,7 +8,7 @@ use crate::resources::{
     service_environments, tags,
 };
 use crate::store::Store;
-use crate::{ApiError, Options, Wording, reshape, shapes, sts};
+use crate::{ApiError, Options, Wording, cloudwatch, reshape, shapes, sts};
 
 type Handler = fn(&mut Store, &Value) -> Result;
 
@@ -75,8 +75,10 @@ pub(crate) fn at_path(path: &str) -> Option<&'static str> {
 /// Catches a misspelling, which would otherwise make a test pass by matching nothing.
 pub(crate) fn assert_known(operation: &str) {
     assert!(
-        at_path(operation) == Some(operation) || sts::OPERATIONS.contains(&operation),
-        "{operation} is not an operation of Batch or STS"
+        at_path(operation) == Some(operation)
+            || sts::OPERATIONS.contains(&operation)
+            || cloudwatch::OPERATIONS.contains(&operation),
+        "{operation} is not an operation that the simulator has"
     );
 }
 

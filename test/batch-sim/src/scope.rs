@@ -127,6 +127,23 @@ impl Scope {
         self.unfinished_job(id, |store, job| store.finish_job(job, exit_code));
     }
 
+    /// The same, where the container has a reason of its own, as one that ran out of memory has.
+    pub fn fail_job(&self, id: &str, exit_code: i32, reason: &str) {
+        self.unfinished_job(id, |store, job| {
+            store.jobs[job].container_reason = Some(reason.to_owned());
+            store.finish_job(job, exit_code);
+        });
+    }
+
+    /// Adds lines to a log stream, which is made if need be.
+    pub fn write_log(&self, group: &str, stream: &str, lines: &[&str]) {
+        self.here(|store| {
+            let (now, group) = (store.now, store.logs.entry(group.to_owned()).or_default());
+            let stream = group.entry(stream.to_owned()).or_default();
+            stream.extend(lines.iter().map(|line| (now, (*line).to_owned())));
+        });
+    }
+
     /// Lets a job move by itself on the clock. Each step's delay counts from the step before, and
     /// the first from when the job is RUNNABLE. A step to SUCCEEDED or FAILED acts as
     /// [`finish_job`](Self::finish_job) with `exit_code`, and a retry plays the script again.

@@ -17,7 +17,7 @@ use crate::json::Json;
 use crate::simulator::Cloud;
 use crate::sts::Caller;
 use crate::wording::Refusal;
-use crate::{ApiError, Effect, REGION, Request, operations, wire};
+use crate::{ApiError, Effect, REGION, Request, cloudwatch, operations, wire};
 
 /// Starts serving on the current runtime, until that shuts down.
 #[allow(clippy::unused_async, reason = "it must run on the server's runtime")]
@@ -97,6 +97,7 @@ async fn handle(
         body,
         account: caller.account.clone(),
         region: region.to_owned(),
+        access_key: access_key.to_owned(),
         role: caller.session.as_ref().map(|session| session.role.clone()),
         status: None,
         applied: false,
@@ -150,7 +151,7 @@ async fn process(
     let response = (!silent).then(|| match &effect {
         Some(Effect::Foreign(status, body)) => wire::foreign(*status, body),
         Some(Effect::RepeatedToken) => wire::encode(outcome.map(|it| with_token(&it)), true),
-        _ => wire::encode(outcome, request.is_batch()),
+        _ => wire::encode(outcome, request.is_batch() || request.is_for_logs()),
     });
     request.status = response.as_ref().map(|response| response.status().as_u16());
     cloud.log.lock().push(request);
@@ -177,6 +178,10 @@ fn apply(cloud: &Cloud, request: &Request, caller: &Caller) -> Result<String> {
         ..
     } = request;
     Refusal::ExpiredToken.unless(!caller.has_expired())?;
+    if request.is_for_logs() {
+        let read = |store: &mut _| cloudwatch::run(store, operation, body);
+        return Ok(cloud.with_store(account, region, read)?.to_string());
+    }
     if !request.is_batch() {
         return cloud.sessions.lock().run(
             operation,

@@ -91,7 +91,7 @@ impl Simulator {
         Ok(simulator)
     }
 
-    /// The endpoint of both Batch and STS.
+    /// The endpoint of Batch, STS and CloudWatch Logs.
     pub fn url(&self) -> String {
         format!("http://{}", self.address)
     }

@@ -14,7 +14,7 @@ use crate::json::{Json, empty_map};
 use crate::paging::{self, Page};
 use crate::resources::consumables;
 use crate::wording::Refusal;
-use crate::{ApiError, Options};
+use crate::{ApiError, Options, cloudwatch};
 
 /// One account in one region.
 pub(crate) struct Store {
@@ -26,6 +26,7 @@ pub(crate) struct Store {
     /// Everything but jobs, by ARN, in the form that Describe returns.
     pub records: BTreeMap<String, Value>,
     pub jobs: Jobs,
+    pub logs: cloudwatch::Groups,
     /// Draws IDs. Reads have their own generator, so that IDs do not depend on how many there were.
     pub id_rng: fastrand::Rng,
     pub read_rng: fastrand::Rng,
@@ -60,6 +61,7 @@ impl Store {
             now: 0,
             records: BTreeMap::new(),
             jobs: Jobs::default(),
+            logs: BTreeMap::new(),
             read_rng: id_rng.fork(),
             id_rng,
             hold_links: false,

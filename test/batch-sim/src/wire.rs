@@ -1,4 +1,4 @@
-//! Requests and replies as they are on the wire: REST-JSON for Batch, and forms and XML for STS.
+//! Requests and replies as they are on the wire: JSON for Batch and CloudWatch Logs, and forms and XML for STS.
 
 use axum::http::request::Parts;
 use axum::http::{Method, StatusCode, header};
@@ -8,7 +8,7 @@ use url::form_urlencoded;
 
 use crate::error::{Result, request_id};
 use crate::json::{Json, empty_map};
-use crate::{ApiError, operations, sts};
+use crate::{ApiError, cloudwatch, operations, sts};
 
 /// The operation that a request asks for, and its input as JSON.
 pub(crate) fn decode(head: &Parts, body: &[u8]) -> Result<(&'static str, Value)> {
@@ -36,6 +36,11 @@ pub(crate) fn decode(head: &Parts, body: &[u8]) -> Result<(&'static str, Value)>
     if head.method != Method::POST {
         return Err(unknown());
     }
+    if let Some(target) = head.headers.get("x-amz-target") {
+        let is_named = |name: &&str| *target == format!("Logs_20140328.{name}");
+        let operation = cloudwatch::OPERATIONS.into_iter().find(is_named);
+        return Ok((operation.ok_or_else(unknown)?, parse(body)?));
+    }
     if path == "/" {
         let form: Value = form_urlencoded::parse(body).collect();
         let operation = sts::OPERATIONS
@@ -62,8 +67,8 @@ pub(crate) fn credential(head: &Parts) -> Option<(&str, &str)> {
     Some((scope.next()?, scope.nth(1)?))
 }
 
-pub(crate) fn encode(outcome: Result<String>, is_batch: bool) -> Response {
-    let content_type = if is_batch {
+pub(crate) fn encode(outcome: Result<String>, is_json: bool) -> Response {
+    let content_type = if is_json {
         "application/json"
     } else {
         "text/xml"
@@ -77,7 +82,7 @@ pub(crate) fn encode(outcome: Result<String>, is_batch: bool) -> Response {
         Err(error) => error,
     };
     let status = StatusCode::from_u16(error.status).unwrap_or(StatusCode::BAD_REQUEST);
-    if is_batch {
+    if is_json {
         let body = json!({"message": error.message}).to_string();
         (status, headers, [("x-amzn-errortype", error.code)], body).into_response()
     } else {

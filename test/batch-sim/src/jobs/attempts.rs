@@ -8,18 +8,18 @@ use crate::json::Json;
 use crate::paging;
 use crate::store::Store;
 
-/// A job starts in the ECS cluster of its queue's first environment.
-fn cluster_of(store: &Store, job: usize) -> Option<&str> {
+/// A job starts in its queue's first environment.
+fn environment_of(store: &Store, job: usize) -> Option<&Value> {
     let queue = store.records.get(store.jobs[job].detail.text("jobQueue"))?;
     let order = queue.list("computeEnvironmentOrder").iter();
     let first = order.min_by_key(|entry| entry.int("order"))?;
-    let environment = store.records.get(first.text("computeEnvironment"))?;
-    Some(arn::last_segment(environment.text("ecsClusterArn")))
+    store.records.get(first.text("computeEnvironment"))
 }
 
 pub(super) fn start(store: &mut Store, job: usize) {
     let task = arn::uuid(&mut store.id_rng).replace('-', "");
-    let cluster = cluster_of(store, job).unwrap_or("AWSBatch");
+    let cluster = environment_of(store, job)
+        .map_or("AWSBatch", |it| arn::last_segment(it.text("ecsClusterArn")));
     let task_arn = store.service_arn("ecs", format_args!("task/{cluster}/{task}"));
     let training_arn = store.service_arn("sagemaker", format_args!("training-job/AWSBatch{task}"));
     let Job { detail, kind, .. } = &mut store.jobs[job];
@@ -33,6 +33,7 @@ pub(super) fn start(store: &mut Store, job: usize) {
     let definition = definition.split(':').next().unwrap_or_default().to_owned();
     if let Some(container) = detail.get_mut("container") {
         container.remove("exitCode");
+        container.remove("reason");
         container["taskArn"] = json!(task_arn);
         container["logStreamName"] = json!(format!("{definition}/default/{task}"));
     }
@@ -40,6 +41,7 @@ pub(super) fn start(store: &mut Store, job: usize) {
         ecs_task["taskArn"] = json!(task_arn);
         for container in ecs_task.each("containers") {
             container.remove("exitCode");
+            container.remove("reason");
             container["logStreamName"] =
                 json!(format!("{definition}/{}/{task}", container.text("name")));
         }
@@ -49,6 +51,7 @@ pub(super) fn start(store: &mut Store, job: usize) {
         pod["nodeName"] = json!("node-1");
         for container in pod.each("containers") {
             container.remove("exitCode");
+            container.remove("reason");
         }
     }
 }
@@ -66,6 +69,10 @@ pub(super) fn end(store: &mut Store, job: usize, exit_code: i32, reason: &str) {
         |attempt| attempt.pick(&["container", "taskProperties"]),
     );
 
+    let eks = &environment_of(store, job).unwrap_or(&Value::Null)["eksConfiguration"];
+    let placement =
+        json!({"podNamespace": eks["kubernetesNamespace"], "eksClusterArn": eks["eksClusterArn"]});
+    let own_reason = store.jobs[job].container_reason.take();
     let detail = &mut store.jobs[job].detail;
     attempt.overlay(
         &json!({"startedAt": detail["startedAt"], "stoppedAt": store.now, "statusReason": reason}),
@@ -73,7 +80,10 @@ pub(super) fn end(store: &mut Store, job: usize, exit_code: i32, reason: &str) {
     attempt.overlay(detail.get("latestAttempt").unwrap_or(&Value::Null));
     let exit = |container: &mut Value| {
         container["exitCode"] = json!(exit_code);
-        container.pick(&["name", "exitCode", "logStreamName", "taskArn"])
+        if let Some(reason) = &own_reason {
+            container["reason"] = json!(reason);
+        }
+        container.pick(&["name", "exitCode", "reason", "logStreamName", "taskArn"])
     };
     if let Some(container) = detail.get_mut("container") {
         attempt["container"] = exit(container);
@@ -85,6 +95,7 @@ pub(super) fn end(store: &mut Store, job: usize, exit_code: i32, reason: &str) {
     if let Some(pod) = detail.pointer_mut("/eksProperties/podProperties") {
         attempt["containers"] = pod.each("containers").map(exit).collect();
         attempt.overlay(&pod.pick(&["podName", "nodeName"]));
+        attempt.overlay(&placement);
         detail.push("eksAttempts", attempt);
     } else {
         detail.push("attempts", attempt);

@@ -154,7 +154,17 @@ pub(crate) fn snapshot(store: &mut Store, request: &Value) -> Result {
             front.push(entry);
         }
     }
+    let placed = store.jobs.in_queue(&queue).iter();
+    let placed = placed.flat_map(|&job| store.runners(job));
+    let vcpus: f64 = placed
+        .map(|job| &store.jobs[job])
+        .filter(|job| matches!(job.status, Status::Starting | Status::Running))
+        .flat_map(|job| job.detail["container"].list("resourceRequirements"))
+        .filter(|it| it["type"] == "VCPU")
+        .filter_map(|it| it.text("value").parse::<f64>().ok())
+        .sum();
     Ok(json!({
+        "queueUtilization": {"totalCapacityUsage": [{"capacityUnit": "VCPU", "quantity": vcpus}], "lastUpdatedAt": store.now},
         "frontOfQueue": {"jobs": front, "lastUpdatedAt": store.now},
         "frontOfQuotaShares": {"quotaShares": shares, "lastUpdatedAt": store.now},
     }))

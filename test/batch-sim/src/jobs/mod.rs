@@ -80,6 +80,8 @@ pub(crate) struct Job {
     dependency_failed: bool,
     /// Why it was cancelled or terminated.
     stop_reason: Option<String>,
+    /// What its container says when the current attempt ends.
+    pub container_reason: Option<String>,
     script: Option<Arc<Script>>,
     /// When its script's next step is due, and which one that is.
     next_step: Option<(i64, usize)>,
@@ -243,6 +245,7 @@ impl Store {
             awaited: 0,
             dependency_failed: false,
             stop_reason: None,
+            container_reason: None,
             script: None,
             next_step: None,
             expired: false,
