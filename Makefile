@@ -1,7 +1,7 @@
 VERSION := $(shell sed -n 's/^appVersion: "\(.*\)"/\1/p' helm/Chart.yaml)
 IMAGE ?= ack-batch:$(VERSION)
 CONTAINER_ENGINE ?= docker
-# For the image's labels. SOURCE_URL is the repository's.
+# For the image's labels and the krew manifest. SOURCE_URL is the repository's.
 LABELS = --build-arg=VERSION=$(VERSION) --build-arg=REVISION=$(shell git rev-parse HEAD 2>/dev/null) --build-arg=SOURCE=$(SOURCE_URL)
 
 TOOLS := .tools/installed
@@ -87,4 +87,4 @@ image: ## Build the container image with Docker or Podman; set IMAGE to name it
 dist: tools .peers/podman/installed ## Make a release's files in dist/, with no registry; set IMAGE to name the image
 	cargo build --locked --release --package ack-batch
 	rm -rf dist
-	release/dist.sh $${CARGO_TARGET_DIR:-target}/release/ack-batch $(IMAGE) dist $(LABELS)
+	SOURCE_URL="$(SOURCE_URL)" release/dist.sh $${CARGO_TARGET_DIR:-target}/release/ack-batch $(IMAGE) dist $(LABELS)

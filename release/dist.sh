@@ -1,6 +1,6 @@
 #!/bin/sh
 # Makes a release's files in a new folder, around a binary of this machine. The chart and the
-# manifest name IMAGE. Further arguments go to the image's build.
+# manifest name IMAGE, and the krew manifest the releases of SOURCE_URL. Further arguments go to the image's build.
 set -eu
 
 binary=${1:?usage: $0 BINARY IMAGE FOLDER [ARGUMENT...]} image=${2:?} dist=${3:?}
@@ -28,6 +28,8 @@ cp "$binary" "$root/LICENSE" "$root/release/NOTICE" "$work/$name/"
 "$binary" completions fish >"$work/$name/completions/ack-batch.fish"
 "$binary" completions zsh >"$work/$name/completions/_ack-batch"
 tar --create --gzip --owner=0 --group=0 --file "$dist/$name.tar.gz" --directory "$work" "$name"
+downloads=${SOURCE_URL:-https://example.com/ack-batch}/releases/download/v$version
+"$root/release/krew.sh" "$version" "$downloads" "$dist/$name.tar.gz" >"$dist/ack-batch-krew.yaml"
 
 cp -R "$root/helm" "$root/config" "$work/"
 cp "$root/LICENSE" "$work/helm/"

@@ -55,6 +55,10 @@ jobs:
       GH_TOKEN: ${{ github.token }}
       GH_REPO: ${{ github.repository }}
     steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+          sparse-checkout: release
       - uses: actions/download-artifact@v5
       - name: Push one image for both architectures
         run: |
@@ -71,5 +75,7 @@ jobs:
         # Both builds made the same chart and manifest.
         run: |
           mv ../arm64/*-arm64.* .
+          ../release/krew.sh "${GITHUB_REF_NAME#v}" \
+            "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME" ./*.tar.gz >ack-batch-krew.yaml
           sha256sum -- ack-batch-* install.yaml >SHA256SUMS
           gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes ./*

@@ -57,6 +57,16 @@ spec:
       name: Region
       priority: 1
       type: string
+    - jsonPath: .status.duration
+      name: Duration
+      type: string
+    - jsonPath: .status.progress
+      name: Progress
+      type: string
+    - jsonPath: .status.startedAt
+      name: Started
+      priority: 1
+      type: date
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -69,7 +79,7 @@ spec:
           metadata:
             type: object
           spec:
-            description: What to submit; only tags can change afterwards.
+            description: What to submit; only tags and ttlSecondsAfterFinished can change afterwards.
             properties:
               arrayProperties:
                 description: Makes this an array job.
@@ -743,6 +753,11 @@ spec:
                     format: int32
                     type: integer
                 type: object
+              ttlSecondsAfterFinished:
+                description: The seconds after the job's end at which this object is removed; never if unset.
+                format: int32
+                minimum: 0
+                type: integer
             type: object
           status:
             default:
@@ -811,6 +826,9 @@ spec:
                       type: string
                   type: object
                 type: array
+              blockedReason:
+                description: What AWS last said blocks the job, until the job starts.
+                type: string
               command:
                 description: That container's command, after overrides.
                 items:
@@ -844,6 +862,32 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              containerReason:
+                description: Why that container stopped.
+                type: string
+              containers:
+                description: The log of each named container on ECS, beginning with that one.
+                items:
+                  properties:
+                    logDriver:
+                      description: The container's log driver, if that does not write to CloudWatch.
+                      type: string
+                    logGroupName:
+                      description: The log group of those streams.
+                      type: string
+                    logRegion:
+                      description: The region of that log group.
+                      type: string
+                    logStreamNames:
+                      description: Its CloudWatch log stream in each attempt; empty for an attempt that has none.
+                      items:
+                        type: string
+                      type: array
+                    name:
+                      description: The container's name.
+                      type: string
+                  type: object
+                type: array
               createdAt:
                 description: When the job was submitted.
                 type: string
@@ -852,6 +896,12 @@ spec:
                   Whether AWS was changed behind the object, or differs from one that may not
                   update it.
                 type: boolean
+              duration:
+                description: The time from the start to the end.
+                type: string
+              endSeenAt:
+                description: When the controller saw that the job had ended, if AWS gives no stoppedAt.
+                type: string
               excluded:
                 description: Whether the resource that the object names was found not to be its to manage.
                 type: boolean
@@ -862,6 +912,41 @@ spec:
               expired:
                 description: Whether the controller has stopped waiting for AWS to show the job.
                 type: boolean
+              failedChildren:
+                description: How each of those children ended.
+                items:
+                  properties:
+                    containerReason:
+                      description: Why that container stopped.
+                      type: string
+                    exitCode:
+                      description: The exit code of its main container, or of the first that failed.
+                      format: int32
+                      type: integer
+                    index:
+                      description: The child's index.
+                      format: int32
+                      type: integer
+                    logGroupName:
+                      description: The log group of that stream.
+                      type: string
+                    logRegion:
+                      description: The region of that log group.
+                      type: string
+                    logStreamName:
+                      description: The CloudWatch log stream of that container.
+                      type: string
+                    statusReason:
+                      description: AWS's explanation of how it ended.
+                      type: string
+                  type: object
+                type: array
+              failedIndexes:
+                description: The indexes of the first children that failed, up to ten.
+                items:
+                  format: int32
+                  type: integer
+                type: array
               filledIn:
                 description: Whether the spec may have come from AWS, so that a replace clears no field.
                 type: boolean
@@ -883,15 +968,32 @@ spec:
               jobQueue:
                 description: The name of the job's queue.
                 type: string
+              logDriver:
+                description: "Where the log goes, if not to CloudWatch: the container's log driver, or eks."
+                type: string
+              logGroupName:
+                description: The log group of that stream.
+                type: string
+              logRegion:
+                description: The region of that log group.
+                type: string
               logStreamName:
                 description: The CloudWatch log stream of that container.
                 type: string
+              mainNode:
+                description: The index of its main node.
+                format: int32
+                type: integer
               mode:
                 description: ReadOnly if the object may not write to AWS, and otherwise Managed.
                 type: string
               name:
                 description: The resource's name in AWS.
                 type: string
+              numNodes:
+                description: The number of nodes of a multi-node job.
+                format: int32
+                type: integer
               observedGeneration:
                 default: -1
                 description: The generation of the object that this status is about.
@@ -904,6 +1006,27 @@ spec:
                 items:
                   type: string
                 type: array
+              pods:
+                description: On EKS, the pod of each attempt.
+                items:
+                  properties:
+                    clusterARN:
+                      description: The EKS cluster that has the pod.
+                      type: string
+                    name:
+                      description: The pod's name.
+                      type: string
+                    namespace:
+                      description: The pod's namespace.
+                      type: string
+                  type: object
+                type: array
+              progress:
+                description: How many of an array's children have succeeded, and how many have failed.
+                type: string
+              runnableSince:
+                description: Since when the job has been RUNNABLE.
+                type: string
               startedAt:
                 description: When the job began to run.
                 type: string
@@ -1014,6 +1137,9 @@ spec:
             spec.timeout cannot change once the job is submitted; make a new object to run
             it again
           rule: "!(has(oldSelf.status) && has(oldSelf.status.jobID)) || ((has(oldSelf.spec) && has(oldSelf.spec.timeout)) ? (has(self.spec) && has(self.spec.timeout)) && self.spec.timeout == oldSelf.spec.timeout : !(has(self.spec) && has(self.spec.timeout)))"
+    selectableFields:
+    - jsonPath: .status.status
+    - jsonPath: .status.jobQueue
     served: true
     storage: true
     subresources:

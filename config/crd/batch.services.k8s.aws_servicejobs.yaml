@@ -51,6 +51,13 @@ spec:
       name: Region
       priority: 1
       type: string
+    - jsonPath: .status.duration
+      name: Duration
+      type: string
+    - jsonPath: .status.startedAt
+      name: Started
+      priority: 1
+      type: date
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -65,7 +72,9 @@ spec:
           metadata:
             type: object
           spec:
-            description: What to submit; only tags and schedulingPriority can change afterwards.
+            description: >-
+              What to submit; only tags, schedulingPriority and ttlSecondsAfterFinished can
+              change afterwards.
             properties:
               jobName:
                 description: "Refused: this is AWS's spelling; write name."
@@ -174,6 +183,11 @@ spec:
                     format: int32
                     type: integer
                 type: object
+              ttlSecondsAfterFinished:
+                description: The seconds after the job's end at which this object is removed; never if unset.
+                format: int32
+                minimum: 0
+                type: integer
             type: object
           status:
             default:
@@ -217,6 +231,9 @@ spec:
                       type: string
                   type: object
                 type: array
+              blockedReason:
+                description: What AWS last said blocks the job, until the job starts.
+                type: string
               conditions:
                 description: The object's health, and what to do about it.
                 items:
@@ -253,6 +270,12 @@ spec:
                   Whether AWS was changed behind the object, or differs from one that may not
                   update it.
                 type: boolean
+              duration:
+                description: The time from the start to the end.
+                type: string
+              endSeenAt:
+                description: When the controller saw that the job had ended, if AWS gives no stoppedAt.
+                type: string
               excluded:
                 description: Whether the resource that the object names was found not to be its to manage.
                 type: boolean
@@ -270,6 +293,15 @@ spec:
                 type: string
               jobQueue:
                 description: The name of the job's queue.
+                type: string
+              logGroupName:
+                description: The log group of those streams.
+                type: string
+              logRegion:
+                description: The region of that log group.
+                type: string
+              logStreamPrefix:
+                description: How the names of the latest attempt's CloudWatch log streams begin.
                 type: string
               mode:
                 description: ReadOnly if the object may not write to AWS, and otherwise Managed.
@@ -295,6 +327,9 @@ spec:
                 type: integer
               quotaShareName:
                 description: The name of the job's quota share.
+                type: string
+              runnableSince:
+                description: Since when the job has been RUNNABLE.
                 type: string
               scheduledAt:
                 description: When the job was handed to the service.
@@ -384,6 +419,9 @@ spec:
             spec.timeoutConfig cannot change once the job is submitted; make a new object
             to run it again
           rule: "!(has(oldSelf.status) && has(oldSelf.status.jobID)) || ((has(oldSelf.spec) && has(oldSelf.spec.timeoutConfig)) ? (has(self.spec) && has(self.spec.timeoutConfig)) && self.spec.timeoutConfig == oldSelf.spec.timeoutConfig : !(has(self.spec) && has(self.spec.timeoutConfig)))"
+    selectableFields:
+    - jsonPath: .status.status
+    - jsonPath: .status.jobQueue
     served: true
     storage: true
     subresources:

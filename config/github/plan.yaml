@@ -47,7 +47,7 @@ jobs:
       - name: Plan
         run: |
           ack-batch plan -f batch --base-ref HEAD^ --namespace batch --cluster-name prod-eu --quiet \
-            --output markdown --fail-on refused,replaces-instances,deletes,uncertain >"$RUNNER_TEMP/plan.md"
+            --output markdown --fail-on refused,replaces-instances,cancels-job,deletes,uncertain >"$RUNNER_TEMP/plan.md"
       - name: Comment
         if: ${{ !cancelled() }}
         env:

@@ -69,3 +69,12 @@ groups:
         annotations:
           summary: AWS keeps throttling ack-batch.
           description: Other clients share the account's limit. Lower aws.max_requests_per_second, or raise jobPollSeconds.
+
+      - alert: AckBatchJobsWaiting
+        expr: max by (job, namespace, region, queue) (ack_batch_queue_oldest_runnable_seconds{job="ack-batch-metrics"}) > 3600
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "A job in the queue {{ $labels.queue }} has been RUNNABLE for {{ $value | humanizeDuration }}."
+          description: Find it with kubectl get batchjobs -A --field-selector status.jobQueue=QUEUE, and ask ack-batch why.

@@ -1,4 +1,4 @@
-{{/* All that the controller may do, but for crossplane-roles.yaml. It can delete only jobs, for an AdoptionSet's TTL or a Crossplane Job, and read no Secret. */}}
+{{/* All that the controller may do, but for crossplane-roles.yaml. It can delete only jobs, for a TTL or a Crossplane Job, and read no Secret. */}}
 
 {{- define "ack-batch.rules.objects" -}}
 {{- $resources := include "ack-batch.kinds" . | fromYaml | values | sortAlpha -}}

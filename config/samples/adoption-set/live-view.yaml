@@ -10,4 +10,7 @@ spec:
     # Without the last two, a job that starts and ends between two scans is not seen.
     jobStatuses: [SUBMITTED, PENDING, RUNNABLE, STARTING, RUNNING, SUCCEEDED, FAILED]
   intervalSeconds: 30
+  template:
+    # So that one run's jobs can be selected, if the pipeline gives them this tag.
+    labelsFromTags: [pipeline-run]
   ttlSecondsAfterFinished: 3600

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use ack_batch_api::adopted_resource::OwnerReference;
 use ack_batch_api::annotations::{
-    self, ADOPTED, ADOPTION_FIELDS, DELETION_POLICY, JOB_ID, READ_ONLY, REGION, RESOURCE_ID,
-    SUBMIT_INTENT, Settings,
+    self, ADOPTED, ADOPTION_FIELDS, CANCEL, DELETION_POLICY, JOB_ID, READ_ONLY, REGION,
+    RESOURCE_ID, SUBMIT_INTENT, Settings,
 };
 use ack_batch_api::conditions::{Note, READY, Reason, list};
 use ack_batch_api::{Kind, Standing, StringMap};
@@ -37,6 +37,11 @@ pub(crate) fn check_annotations(annotations: &StringMap, field: &str) -> Result<
     {
         return Err(in_request(format!(
             "The controller sets the annotation {key}; remove it."
+        )));
+    }
+    if annotations.contains_key(CANCEL) {
+        return Err(in_request(format!(
+            "Adoption stops no job. Put the annotation {CANCEL} on the object, once that is there."
         )));
     }
     Settings::parse(annotations).map_err(|note| in_request(note.message))
@@ -273,6 +278,7 @@ impl Adopter {
         let unsubmitted = kind.runs_once()
             && claim.identity.key.is_none()
             && claim.settings.submit_intent.is_none()
+            && claim.settings.cancel.is_none()
             && claim.status.submit_intent.is_none();
         let bound = claim
             .status

@@ -53,6 +53,8 @@ shapes! {
     Template {
         /// The objects' labels.
         labels: StringMap,
+        /// The keys of the tags that become labels too, when an object is made.
+        labels_from_tags: Vec<String>,
         /// The objects' annotations; unless these say otherwise, objects are read-only and retained.
         annotations: StringMap,
     }

@@ -22,6 +22,7 @@ pub const MANAGEMENT_POLICIES: &str = "batch.services.k8s.aws/management-policie
 pub const PAUSED: &str = "batch.services.k8s.aws/paused";
 pub const TERMINATE_JOBS_ON_DELETE: &str = "batch.services.k8s.aws/terminate-jobs-on-delete";
 pub const KEEP_REVISIONS: &str = "batch.services.k8s.aws/keep-revisions";
+pub const CANCEL: &str = "batch.services.k8s.aws/cancel";
 pub const SUBMIT_INTENT: &str = "batch.services.k8s.aws/submit-intent";
 pub const JOB_ID: &str = "batch.services.k8s.aws/job-id";
 pub const REGISTER_INTENT: &str = "batch.services.k8s.aws/register-intent";
@@ -151,6 +152,8 @@ pub struct Settings {
     pub keep_revisions: Option<NonZeroUsize>,
     pub submit_intent: Option<SubmitIntent>,
     pub job_id: Option<String>,
+    /// Why the job is to be stopped.
+    pub cancel: Option<String>,
 }
 
 impl Settings {
@@ -172,6 +175,15 @@ impl Settings {
             delete,
         } = self.allowed;
         self.read_only || !(create || update || delete)
+    }
+
+    /// Why the object may not stop a job that AWS has, if it may not.
+    pub fn why_not_cancel(&self) -> Option<String> {
+        if self.read_only {
+            Some(format!("it has the annotation {READ_ONLY}"))
+        } else {
+            (!self.allowed.delete).then(|| format!("its {MANAGEMENT_POLICIES} lack Delete"))
+        }
     }
 
     /// Whether a spec that holds only a name is to be filled in from AWS.
@@ -207,6 +219,7 @@ impl Settings {
                 "" => Err("use the ID of a job".to_owned()),
                 id => Ok(id.to_owned()),
             })?,
+            cancel: read(annotations, CANCEL, cancel_reason)?.flatten(),
         })
     }
 }
@@ -244,6 +257,19 @@ pub fn account(text: &str) -> Result<String, String> {
         Ok(text.to_owned())
     } else {
         Err("use the twelve digits of an AWS account".to_owned())
+    }
+}
+
+/// Whoever writes "false", or renders an unset value, does not mean to stop a job.
+pub fn cancel_reason(text: &str) -> Result<Option<String>, String> {
+    const LONGEST: usize = 1024;
+    let text = text.trim();
+    if text.is_empty() || boolean(text) == Ok(false) {
+        Ok(None)
+    } else if text.chars().count() > LONGEST {
+        Err(format!("AWS takes a reason of up to {LONGEST} characters"))
+    } else {
+        Ok(Some(text.to_owned()))
     }
 }
 
@@ -320,6 +346,7 @@ mod tests {
             (KEEP_REVISIONS, "0"),
             (REGION, "example.com/"),
             (SUBMIT_INTENT, "{}"),
+            (CANCEL, &"é".repeat(1025)),
         ] {
             let note = parse(key, value).unwrap_err();
             assert!(note.message.contains(key), "{note}");
@@ -329,6 +356,9 @@ mod tests {
     #[test]
     fn values_are_read_as_people_write_them() {
         assert!(parse(READ_ONLY, "True").unwrap().read_only);
+        for unset in [" ", "False"] {
+            assert_eq!(parse(CANCEL, unset).unwrap().cancel, None);
+        }
         let ignored = parse(IGNORE_FIELD_DRIFT, "spec.tags, priority,")
             .unwrap()
             .ignored;

@@ -152,6 +152,7 @@ reasons! {
     AccessDenied Throttled AWSRefused AWSUnavailable KubernetesError
     Drifted NewerRevision FieldNotCleared RequestChanged
     Scanned DryRun LimitReached AdoptionFailed AlreadyAdopted EditIgnored
+    JobBlocked Cancelling CancelRefused TTLIgnored
 }
 
 impl Reason {

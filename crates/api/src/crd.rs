@@ -43,10 +43,12 @@ pub(crate) enum Nature {
     /// By an ID that comes with submission, after which only some fields can change.
     Submitted {
         editable: &'static [&'static str],
+        /// The columns that follow those which all kinds have.
+        last_columns: &'static [Column],
     },
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Column {
     name: &'static str,
     r#type: &'static str,
@@ -58,6 +60,8 @@ impl Column {
     pub const AGE: Self = Self::new("Age", "date", ".metadata.creationTimestamp");
     pub const REASON: Self =
         Self::text("Reason", r#".status.conditions[?(@.type=="Ready")].reason"#);
+    pub const DURATION: Self = Self::text("Duration", ".status.duration");
+    pub const STARTED: Self = Self::new("Started", "date", ".status.startedAt").wide();
 
     pub const fn new(name: &'static str, r#type: &'static str, path: &'static str) -> Self {
         Self {
@@ -237,8 +241,16 @@ pub fn for_kind(kind: Kind) -> Value {
         Column::new("Drifted", "boolean", ".status.drifted"),
         Column::text("Region", ".status.ackResourceMetadata.region").wide(),
     ];
-    let columns = [definition.columns, &common].concat();
+    let last = match definition.nature {
+        Nature::Submitted { last_columns, .. } => last_columns,
+        _ => &[],
+    };
+    let columns = [definition.columns, &common, last].concat();
     let mut crd = crd(GROUP, definition.name, definition.plural, &root, &columns);
+    if kind.runs_once() {
+        crd["spec"]["versions"][0]["selectableFields"] =
+            json!([{"jsonPath": ".status.status"}, {"jsonPath": ".status.jobQueue"}]);
+    }
     crd["spec"]["names"]["categories"] = json!(["awsbatch"]);
     if !definition.short_names.is_empty() {
         crd["spec"]["names"]["shortNames"] = json!(definition.short_names);

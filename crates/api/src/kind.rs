@@ -59,10 +59,10 @@ impl Kind {
         matches!(self.definition().nature, Nature::Submitted { .. })
     }
 
-    /// The fields of a job's spec that AWS lets change.
+    /// The fields of a job's spec that can change once AWS has it.
     pub fn editable_once_submitted(self) -> &'static [&'static str] {
         match self.definition().nature {
-            Nature::Submitted { editable } => editable,
+            Nature::Submitted { editable, .. } => editable,
             _ => &[],
         }
     }

@@ -12,6 +12,7 @@ mod foreign_fields;
 mod frozen;
 pub mod iam_role_selector;
 mod identity;
+pub mod job_words;
 mod kind;
 pub mod kinds;
 mod lane;
@@ -23,6 +24,7 @@ mod shapes;
 mod spec;
 mod standing;
 pub mod status;
+pub mod tracking;
 pub mod workload;
 
 pub use identity::Identity;

@@ -29,6 +29,31 @@ pub fn is_object_name(name: &str) -> bool {
     name.len() <= 253 && name.split('.').all(is_dns_part)
 }
 
+/// A label's value, or the last part of its key, that is as close to `text` as Kubernetes allows.
+pub fn label_text(text: &str) -> String {
+    const LONGEST: usize = 63;
+    let is_edge = |c: char| !c.is_ascii_alphanumeric();
+    let legal = text.replace(|c| is_edge(c) && !"-_.".contains(c), "-");
+    let legal = legal.trim_matches(is_edge);
+    if legal.len() <= LONGEST && (text.is_empty() || !legal.is_empty()) {
+        return legal.to_owned();
+    }
+    // The digest keeps apart what would otherwise come out the same.
+    let start = &legal[..legal.len().min(LONGEST - 9)];
+    let cut = format!("{start}-{}", &digest(text)[..8]);
+    cut.trim_start_matches('-').to_owned()
+}
+
+/// The same for a whole key, whose prefix stays if it is legal.
+pub fn label_key(text: &str) -> String {
+    match text.split_once('/') {
+        Some((prefix, name)) if is_object_name(prefix) && !name.is_empty() => {
+            format!("{prefix}/{}", label_text(name))
+        }
+        _ => label_text(text),
+    }
+}
+
 pub fn is_batch_name(name: &str) -> bool {
     let legal = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
     (1..=128).contains(&name.len()) && name.chars().all(legal)
@@ -93,6 +118,25 @@ mod tests {
         ] {
             assert!(!is_region(bad), "{bad}");
         }
+    }
+
+    #[test]
+    fn any_tag_makes_a_legal_label() {
+        let long = "a".repeat(64);
+        for (text, key, value) in [
+            ("run_7.A-b", "run_7.A-b", "run_7.A-b"),
+            (
+                "nextflow.io/runName",
+                "nextflow.io/runName",
+                "nextflow.io-runName",
+            ),
+            ("Team A/cost: x ", "Team-A-cost--x", "Team-A-cost--x"),
+            ("é", "4a99557e", "4a99557e"),
+        ] {
+            assert_eq!((&*label_key(text), &*label_text(text)), (key, value));
+        }
+        assert_eq!((label_text(&long).len(), &*label_text("")), (63, ""));
+        assert_ne!(label_text(&long), label_text(&format!("{long}a")));
     }
 
     #[test]

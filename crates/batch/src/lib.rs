@@ -8,6 +8,7 @@ mod compat;
 mod convert;
 pub mod diff;
 mod kinds;
+pub mod logs;
 mod permissions;
 mod prerequisites;
 mod resource;
@@ -22,7 +23,9 @@ use ack_batch_api::arn::short_name;
 
 pub use client::{Aws, ConnectError, Error, Failure, Options, Session, WriteGate};
 pub use convert::missing_fields;
-pub use kinds::{JobLister, JobQuery, JobSummary, resource};
+pub use kinds::{
+    Inspection, JobLister, JobQuery, JobSummary, MOST_FAILED_CHILDREN, QueueSnapshot, resource,
+};
 pub use prerequisites::named_resources;
 pub use resource::{Created, Observed, Phase, Removal, Resource, Sink};
 pub use select::Listing;

@@ -225,6 +225,12 @@ pub trait Resource: Sync {
 
     async fn delete(&self, aws: &Session, observed: &Observed) -> Result<(), Error>;
 
+    /// Ends a job, whatever its status. Only jobs take a reason.
+    async fn terminate(&self, aws: &Session, job: &Observed, _reason: &str) -> Result<(), Error> {
+        let message = format!("{} is not a job in {}", job.arn, aws.place());
+        Err(Error::refused("Terminating", message))
+    }
+
     /// How to find resources of this kind in a queue, if they are jobs.
     fn lister(&self) -> Option<&dyn JobLister> {
         None

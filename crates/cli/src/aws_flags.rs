@@ -43,6 +43,12 @@ impl AwsFlags {
             .await
     }
 
+    /// The same for a job's region, which no flag can change.
+    pub async fn connect_to_read_in(&self, region: &str) -> anyhow::Result<Aws> {
+        self.connect_in(Some(region.to_owned()), Arc::new(|| false))
+            .await
+    }
+
     async fn connect_in(
         &self,
         region: Option<String>,
@@ -61,7 +67,7 @@ impl AwsFlags {
         Ok(Box::pin(Aws::connect(options)).await?)
     }
 
-    fn endpoint(&self, flag: &str, Maybe(url): &Maybe<Url>) -> anyhow::Result<Option<String>> {
+    pub fn endpoint(&self, flag: &str, Maybe(url): &Maybe<Url>) -> anyhow::Result<Option<String>> {
         ensure!(
             self.allow_unsafe_aws_endpoint_urls
                 || url.as_ref().is_none_or(|url| url.scheme() == "https"),

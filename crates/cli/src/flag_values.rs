@@ -1,6 +1,7 @@
 //! Parsers for the values of flags. As in ACK, an empty value means that a flag is not set.
 
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::time::Duration;
 
 use ack_batch_api::{Kind, annotations, names};
 
@@ -95,6 +96,22 @@ pub fn cluster_name(text: &str) -> Result<String, String> {
         Ok(text.to_owned())
     } else {
         Err("use up to 100 letters, digits, hyphens, underscores and dots".to_owned())
+    }
+}
+
+/// A length of time as kubectl takes it, such as `90s` or `1h30m`, and also in days.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let day = jiff::SpanRelativeTo::days_are_24_hours();
+    let span = text.parse::<jiff::Span>().ok();
+    let length = span.and_then(|span| span.to_duration(day).ok()?.try_into().ok());
+    (length.or((text == "0").then_some(Duration::ZERO)))
+        .ok_or_else(|| "use a length of time with its unit, such as 90s, 1h30m or 7d".to_owned())
+}
+
+pub fn key_and_value(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=') {
+        Some((key, value)) if !key.is_empty() => Ok((key.to_owned(), value.to_owned())),
+        _ => Err("use KEY=VALUE".to_owned()),
     }
 }
 

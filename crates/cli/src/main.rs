@@ -6,15 +6,17 @@ mod controller;
 mod controller_flags;
 mod export;
 mod flag_values;
+mod jobs;
 mod kube_flags;
 mod logging;
 mod output;
 mod plan;
+mod plugin;
 
 use std::process::ExitCode;
 
 use ack_batch_api::crd;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Brings AWS Batch under Kubernetes
 #[derive(Parser)]
@@ -34,6 +36,8 @@ enum Command {
     Plan(Box<plan::Flags>),
     /// Look for what would stand in the way, in an account and a cluster; writes nothing
     Check(Box<check::Flags>),
+    #[command(flatten)]
+    Job(jobs::Command),
     /// Print a script that completes commands and flags in a shell
     Completions { shell: clap_complete::Shell },
     /// Print the CustomResourceDefinitions
@@ -45,8 +49,17 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
-    let failure = match command {
+    let mut parser = Cli::command();
+    if plugin::is_called(plugin::COMPLETER) {
+        return block_on(plugin::complete(parser)).unwrap_or(ExitCode::FAILURE);
+    }
+    if plugin::is_called(plugin::PLUGIN) {
+        parser = parser.bin_name("kubectl ack-batch");
+    }
+    let parsed = Cli::from_arg_matches(&parser.get_matches());
+    let command = parsed.unwrap_or_else(|error| error.exit()).command;
+    let failure = match &command {
+        Command::Job(command) => command.failure(),
         Command::Plan(_) | Command::Check(_) => plan::ERROR.into(),
         _ => ExitCode::FAILURE,
     };
@@ -54,6 +67,7 @@ fn main() -> ExitCode {
         Command::Export(flags) => block_on(export::run(*flags)),
         Command::Plan(flags) => block_on(plan::run(*flags)),
         Command::Check(flags) => block_on(check::run(*flags)),
+        Command::Job(command) => block_on(command.run()),
         Command::Completions { shell } => print_completions(shell),
         Command::Controller(flags) => block_on(controller::run(*flags)),
         Command::Crds { crossplane } => print_crds(crossplane),

@@ -10,9 +10,16 @@ pub enum Format {
 
 /// Writes to standard output. A broken pipe, as from `head`, is not an error.
 pub fn print(text: &str) -> anyhow::Result<()> {
+    print_if_read(text).map(drop)
+}
+
+/// The same, and says whether anybody still reads.
+pub fn print_if_read(text: &str) -> anyhow::Result<bool> {
     match std::io::stdout().lock().write_all(text.as_bytes()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        result => result.context("cannot write to standard output"),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
+        result => result
+            .map(|()| true)
+            .context("cannot write to standard output"),
     }
 }
 
@@ -29,6 +36,12 @@ pub fn takes_colour() -> bool {
 /// Writes a line to standard error, where a failure has nowhere to be reported.
 pub fn report(line: &str) {
     drop(writeln!(std::io::stderr(), "{}", plain(line)));
+}
+
+pub fn report_errors(errors: ack_batch_plan::Errors) {
+    for line in errors.into_lines() {
+        report(&format!("error: {line}"));
+    }
 }
 
 /// A line on a terminal's standard error, which is wiped when this is dropped.

@@ -42,7 +42,7 @@ impl Outcome<'_> {
             || index.missing_targets(subject).len() < earlier.missing_targets
             || needs.iter().flatten().any(is_made_ready);
         if may_have_waited || !self.manifest.has_spec_of(earlier.entry.manifest) {
-            self.note("AWS shows no job of this object's. If it has run and been forgotten, it is not submitted again, and only its tags may be edited.");
+            self.note("AWS shows no job of this object's. If it has run and been forgotten, it is not submitted again, and only its tags and TTL may be edited.");
             return false;
         }
         (self.preview.action, self.preview.write) = (PlannedAction::Nothing, None);

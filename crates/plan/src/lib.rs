@@ -21,7 +21,7 @@ use futures::future::try_join_all;
 
 use crate::base::Before;
 use crate::index::Index;
-pub use crate::input::{Base, Errors, Input, Manifest, Namespaces, Skipped, Warnings};
+pub use crate::input::{Base, Errors, Input, Manifest, Namespaces, Skipped, Warnings, read_job};
 pub use crate::outcome::Outcome;
 use crate::subject::{Entry, Site};
 

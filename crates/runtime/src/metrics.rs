@@ -1,15 +1,18 @@
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use ack_batch_api::Kind;
+use ack_batch_api::annotations::{self, PAUSED};
+use ack_batch_api::{Kind, selection};
+use jiff::Timestamp;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-use crate::Cluster;
 use crate::summary::JOB_STATUSES;
+use crate::{Cluster, Object};
 
 type Labels<const N: usize> = [(&'static str, String); N];
 
@@ -19,6 +22,8 @@ pub struct Metrics {
     corrections: Family<Labels<1>, Counter>,
     objects: Family<Labels<3>, Gauge>,
     jobs: Family<Labels<1>, Gauge>,
+    queue_jobs: Family<Labels<3>, Gauge>,
+    queue_waits: Family<Labels<2>, Gauge>,
     leader: Gauge,
 }
 
@@ -32,6 +37,8 @@ impl Default for Metrics {
             corrections: Family::default(),
             objects: Family::default(),
             jobs: Family::default(),
+            queue_jobs: Family::default(),
+            queue_waits: Family::default(),
             leader: Gauge::default(),
         }
     }
@@ -57,6 +64,16 @@ impl Metrics {
         );
         registry.register("objects", "Objects by condition", self.objects.clone());
         registry.register("jobs", "Jobs by status", self.jobs.clone());
+        registry.register(
+            "queue_jobs",
+            "The jobs of a queue that have an object, by status",
+            self.queue_jobs.clone(),
+        );
+        registry.register(
+            "queue_oldest_runnable_seconds",
+            "How long the oldest of those that are RUNNABLE has waited",
+            self.queue_waits.clone(),
+        );
         registry.register(
             "leader",
             "Whether this process is the one that reconciles",
@@ -90,6 +107,8 @@ impl Metrics {
     pub(crate) fn count(&self, cluster: &Cluster) {
         self.objects.clear();
         self.jobs.clear();
+        self.queue_jobs.clear();
+        self.queue_waits.clear();
         if self.leader.get() == 0 {
             return;
         }
@@ -111,6 +130,7 @@ impl Metrics {
                 .get_or_create(&labels)
                 .set(count.try_into().unwrap_or(i64::MAX));
         }
+        self.count_queues(&[jobs, cluster.objects(Kind::ServiceJob).all()].concat());
         let batch = Kind::ALL.map(|kind| cluster.objects(kind)).into_iter();
         for cache in batch.chain([&cluster.adopted_resources, &cluster.adoption_sets]) {
             let mut counts = HashMap::new();
@@ -128,6 +148,35 @@ impl Metrics {
                     ("status", if holds { "True" } else { "False" }.to_owned()),
                 ];
                 self.objects.get_or_create(&labels).set(count);
+            }
+        }
+    }
+
+    fn count_queues(&self, jobs: &[Arc<Object>]) {
+        let (mut queues, now) = (HashMap::new(), Timestamp::now());
+        // A paused object's status stands still, so its wait would grow for ever.
+        let followed = jobs
+            .iter()
+            .filter(|job| !annotations::is_set(&job.annotations, PAUSED));
+        // Several read-only objects can show one job.
+        let followed = followed.filter_map(|job| job.summary.in_queue.as_ref());
+        let by_id: HashMap<_, _> = followed.map(|job| (&job.id, job)).collect();
+        for job in by_id.into_values() {
+            let queue = queues.entry((&job.region, &job.queue));
+            let (counts, oldest) = queue.or_insert((job.counts.map(|_| 0), now));
+            for (sum, count) in counts.iter_mut().zip(job.counts) {
+                *sum += i64::from(count);
+            }
+            *oldest = job.runnable_since.unwrap_or(now).min(*oldest);
+        }
+        for ((region, queue), (counts, oldest)) in queues {
+            let labels = [("region", region.to_string()), ("queue", queue.to_string())];
+            let wait = now.duration_since(oldest).as_secs();
+            self.queue_waits.get_or_create(&labels).set(wait);
+            for (status, count) in selection::JOB_STATUSES.into_iter().zip(counts) {
+                let [region, queue] = labels.clone();
+                let labels = [region, queue, ("status", status.to_owned())];
+                self.queue_jobs.get_or_create(&labels).set(count);
             }
         }
     }

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use ack_batch_api::conditions::{ADOPTED, ADVISORY, READY, RECOVERABLE, SYNCED, TERMINAL};
+use ack_batch_api::conditions::{ADOPTED, ADVISORY, READY, RECOVERABLE, Reason, SYNCED, TERMINAL};
+use ack_batch_api::kinds::job::ArrayStatus;
+use ack_batch_api::selection;
+use jiff::Timestamp;
 use serde::Deserialize;
 
 const CROSSPLANE_SYNCED: &str = "Synced";
@@ -18,12 +21,24 @@ pub(crate) const JOB_STATUSES: [&str; 7] = [
     "FAILED",
 ];
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Summary {
     conditions: [Option<bool>; CONDITIONS.len()],
     pub job_status: Option<&'static str>,
+    pub in_queue: Option<Box<InQueue>>,
     observed_generation: Option<i64>,
     pub failing: bool,
+}
+
+/// What a job of either kind adds to its queue's metrics.
+#[derive(Clone, Debug)]
+pub(crate) struct InQueue {
+    pub id: Box<str>,
+    pub region: Box<str>,
+    pub queue: Box<str>,
+    /// By [`selection::JOB_STATUSES`]. An array counts as its children, of which it has 10,000 at most.
+    pub counts: [u16; selection::JOB_STATUSES.len()],
+    pub runnable_since: Option<Timestamp>,
 }
 
 #[derive(Default, Deserialize)]
@@ -34,6 +49,19 @@ struct Parts<'a> {
     #[serde(borrow)]
     status: Cow<'a, str>,
     observed_generation: Option<i64>,
+    #[serde(rename = "jobID")]
+    job_id: Box<str>,
+    job_queue: Option<Box<str>>,
+    ack_resource_metadata: Place,
+    array_properties: ArrayStatus,
+    runnable_since: Option<Timestamp>,
+    expired: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Place {
+    region: Box<str>,
 }
 
 #[derive(Deserialize)]
@@ -42,6 +70,8 @@ struct Condition<'a> {
     r#type: Cow<'a, str>,
     #[serde(borrow)]
     status: Cow<'a, str>,
+    #[serde(borrow, default)]
+    reason: Cow<'a, str>,
 }
 
 impl Summary {
@@ -50,7 +80,28 @@ impl Summary {
             conditions,
             status,
             observed_generation,
+            job_id,
+            job_queue,
+            ack_resource_metadata: Place { region },
+            array_properties,
+            runnable_since,
+            expired,
         } = serde_json::from_str(status).unwrap_or_default();
+        let children = array_properties.status_summary.unwrap_or_default();
+        let count = |name: &str| match children.get(name) {
+            _ if children.is_empty() => u16::from(name == status),
+            count => count.and_then(|it| (*it).try_into().ok()).unwrap_or(0),
+        };
+        // The status stands still once AWS has forgotten the job, and while the object is invalid.
+        let invalid = [Reason::InvalidAnnotation, Reason::InvalidSpec].map(Reason::word);
+        let is_stale = expired || conditions.iter().any(|it| invalid.contains(&&*it.reason));
+        let in_queue = job_queue.filter(|_| !is_stale).map(|queue| InQueue {
+            id: job_id,
+            region,
+            queue,
+            counts: selection::JOB_STATUSES.map(count),
+            runnable_since,
+        });
         let holds = |name| {
             let found = conditions.iter().find(|found| found.r#type == name)?;
             Some(found.status == "True")
@@ -61,19 +112,20 @@ impl Summary {
             failing: (is_blocked && holds(SYNCED) != Some(true))
                 || holds(CROSSPLANE_SYNCED) == Some(false),
             observed_generation,
+            in_queue: in_queue.map(Box::new),
             conditions: CONDITIONS.map(holds),
             job_status: JOB_STATUSES.into_iter().find(|known| *known == status),
         }
     }
 
     /// Each condition that is there, and whether it holds.
-    pub fn conditions(self) -> impl Iterator<Item = (&'static str, bool)> {
+    pub fn conditions(&self) -> impl Iterator<Item = (&'static str, bool)> + use<> {
         let all = CONDITIONS.into_iter().zip(self.conditions);
         all.filter_map(|(name, holds)| Some((name, holds?)))
     }
 
     /// Whether an edit or a deletion has not been reconciled yet.
-    pub fn is_behind(self, generation: i64) -> bool {
+    pub fn is_behind(&self, generation: i64) -> bool {
         self.observed_generation
             .is_some_and(|seen| seen < generation)
     }

@@ -206,14 +206,28 @@ impl<'a> ObjectWriter<'a> {
 
     /// Asks for the deletion of an object that has a finalizer.
     pub async fn delete(&mut self) -> Result<(), WriteError> {
+        let reply = self.cluster.send(self.delete_request()).await;
+        self.take(reply).await
+    }
+
+    /// The same for any object. The reply may be no object, so the cache learns by its watch.
+    pub async fn remove(&self) -> Result<(), WriteError> {
+        let request = self.delete_request().map_err(kube::Error::BuildRequest)?;
+        match in_time(self.cluster.client.request_text(request)).await {
+            Err(WriteError::Refused {
+                code: 404 | 409, ..
+            }) => Err(WriteError::Stale),
+            reply => reply.map(drop),
+        }
+    }
+
+    fn delete_request(&self) -> HttpRequest {
         let params = DeleteParams::default().preconditions(Preconditions {
             resource_version: Some(self.object.version.to_string()),
             uid: Some(self.object.uid.clone()),
         });
         let key = &self.object.key;
-        let request = requests(self.cache, key).delete(key.name(), &params);
-        let reply = self.cluster.send(request).await;
-        self.take(reply).await
+        requests(self.cache, key).delete(key.name(), &params)
     }
 
     pub fn borrows_fields(&self) -> bool {

@@ -93,6 +93,10 @@ impl Actor<'_> {
                 };
                 self.event(verb, &format!("{verb} {}.", current.arn));
             }
+            Write::Cancel { job, reason } => {
+                resource.terminate(self.aws, job, reason).await?;
+                self.event("Terminated", &format!("Terminated {}: {reason}", job.arn));
+            }
             Write::Deregister(revisions) => self.deregister(revisions, outcome).await?,
             Write::Release(arns) => {
                 for arn in arns {

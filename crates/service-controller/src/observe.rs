@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ack_batch_api::arn::short_name;
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::references::{Link, links};
-use ack_batch_api::{Kind, Lane, check_size};
+use ack_batch_api::{Kind, Lane, check_size, tracking};
 use ack_batch_aws::{Observed, Phase, Session, resource};
 use ack_batch_runtime::{Claim, Cluster, Key, Object};
 use jiff::Timestamp;
@@ -22,6 +22,7 @@ pub async fn observe_aws(aws: &Arc<Session>, kind: Kind, query: &Query, seen: &m
         Query::JobsNamed { queue, name, since } => {
             seen.named = Some(aws.jobs_named(kind, queue, name, *since).await);
         }
+        Query::FailedChildren(id) => seen.failed_children = Some(aws.failed_children(id).await),
         Query::Queue(name) => {
             let stays = |found: Vec<Observed>| found.iter().any(|it| it.phase != Phase::Deleting);
             seen.queue_exists = Some(aws.read(Kind::JobQueue, name).await.map(stays));
@@ -64,6 +65,7 @@ pub(crate) async fn facts<'a>(
         has_finalizer: object.finalizers.contains(&kind.finalizer()),
         default_policy: cluster.tenancy.deletion_policy(key.namespace()),
         periods: options.periods(),
+        tracker: tracking::tracker(&object.labels, &object.annotations),
         ..Facts::new(kind, key, &options.cluster_name, annotations, &spec)
     };
     drop(spec);
@@ -132,7 +134,8 @@ impl Observer<'_> {
     fn just_adopted(&self, facts: &Facts) -> Option<Observed> {
         let arn = self.claim.settings.adoption_fields.arn.as_deref();
         let is_new = !self.claim.object.has_status() && !facts.deleting;
-        let job = self.aws.recall(arn.filter(|_| is_new)?)?;
+        let only_reads = is_new && self.claim.settings.cancel.is_none();
+        let job = self.aws.recall(arn.filter(|_| only_reads)?)?;
         (facts.spec.as_ref() == Ok(&job.full_spec())).then_some(job)
     }
 

@@ -228,6 +228,12 @@ impl Reconcile<'_> {
                 }
                 return Ok(Decision::new(record, Action::Requeue(Requeue::Never)));
             }
+            Action::RemoveObject => {
+                self.writer.remove().await?;
+                let message = "Removed the object, because its ttlSecondsAfterFinished is over.";
+                self.writer.event(EventType::Normal, "Removed", message);
+                return Ok(Decision::new(record, Action::Requeue(Requeue::Never)));
+            }
             Action::Report(_) | Action::Requeue(_) => return Ok(decision.clone()),
         }
         Ok(decide(&self.facts, &self.record))
@@ -345,6 +351,10 @@ impl Reconcile<'_> {
         if before.mode.is_none() && self.reconciler.is_pruned.load(Ordering::Relaxed) {
             (before.mode, before.drifted) = (new.mode.clone(), new.drifted);
             before.synced_values.clone_from(&new.synced_values);
+            let mut kept = before.details.iter();
+            if kept.all(|(field, value)| new.details.get(field) == Some(value)) {
+                before.details.clone_from(&new.details);
+            }
         }
         before
     }

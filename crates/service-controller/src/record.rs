@@ -4,8 +4,8 @@
 //! from being repeated, or a stranger's resource from being taken, is in both.
 
 use ack_batch_api::annotations::{
-    self, ADOPTED, ADOPTION_FIELDS, ADOPTION_POLICY, JOB_ID, READ_ONLY, REGION, REGISTER_INTENT,
-    RESOURCE_ID, SUBMIT_INTENT, Settings, SubmitIntent,
+    self, ADOPTED, ADOPTION_FIELDS, ADOPTION_POLICY, CANCEL, JOB_ID, READ_ONLY, REGION,
+    REGISTER_INTENT, RESOURCE_ID, SUBMIT_INTENT, Settings, SubmitIntent,
 };
 use ack_batch_api::status::{ResourceMetadata, Status, SyncState, UnconfirmedWrite};
 use ack_batch_api::{Identity, Kind, StringMap};
@@ -185,6 +185,7 @@ impl Record {
             (REGION, place.map(|place| place.region.as_str())),
             (ADOPTED, self.adopted.then_some("true")),
             (JOB_ID, job_id),
+            (CANCEL, self.withdrawal()),
         ];
         let is_missing = |key: &str| {
             !annotations.contains_key(key)
@@ -248,6 +249,12 @@ impl Record {
 
     pub fn has_ended(&self) -> bool {
         matches!(self.detail("status"), Some("SUCCEEDED" | "FAILED"))
+    }
+
+    /// The reason, if the job was cancelled before it was submitted.
+    pub fn withdrawal(&self) -> Option<&str> {
+        let is_withdrawn = self.has_ended() && self.job_id().is_none();
+        self.detail("statusReason").filter(|_| is_withdrawn)
     }
 
     pub fn is_synced(&self, generation: i64) -> bool {

@@ -41,7 +41,7 @@ pub(crate) fn after(
         resync, job_poll, ..
     } = periods;
     let record = &decision.record;
-    match (verdict.health, verdict.note.reason) {
+    let next = match (verdict.health, verdict.note.reason) {
         (Health::Synced, Reason::Expired) => Requeue::Never,
         (Health::Synced, _) if record.has_ended() => Requeue::Never,
         (Health::Synced, Reason::InProgress) | (_, Reason::Draining) => Requeue::Every(job_poll),
@@ -68,5 +68,9 @@ pub(crate) fn after(
             Requeue::Backoff(LONGEST_BACKOFF.min(resync))
         }
         (Health::Synced | Health::Blocked | Health::Terminal, _) => Requeue::Every(resync),
+    };
+    match (next, decision.time_left) {
+        (Requeue::Never | Requeue::Every(_), Some(left)) => Requeue::Again(left),
+        _ => next,
     }
 }

@@ -4,6 +4,7 @@ use ack_batch_api::conditions::{
     ADVISORY, COMPLETE, Condition, FAILED, Note, READY, RECOVERABLE, REFERENCES_RESOLVED, Reason,
     SYNCED, TERMINAL, with_stalled,
 };
+use ack_batch_api::kinds::job::JobStatus;
 use ack_batch_aws::{Error, Failure};
 
 use crate::Record;
@@ -56,24 +57,14 @@ impl From<Note> for Verdict {
 
 /// How a job ended, if its record says that it has.
 pub(crate) fn job_outcome(record: &Record) -> Option<Note> {
-    match record.detail("status")? {
-        "SUCCEEDED" => Some(Reason::Succeeded.because("The job succeeded.")),
-        "FAILED" => {
-            let why = record
-                .detail("statusReason")
-                .unwrap_or("AWS gives no reason")
-                .trim_end_matches('.');
-            let code = record
-                .details
-                .get("exitCode")
-                .map(|code| format!(" with exit code {code}"));
-            Some(Reason::Failed.because(format!(
-                "The job failed{}: {why}. A job runs once; make a new object to run it again.",
-                code.unwrap_or_default()
-            )))
-        }
-        _ => None,
-    }
+    let job = record.has_ended().then(|| JobStatus::of(&record.details))?;
+    Some(match record.detail("status") {
+        Some("SUCCEEDED") => Reason::Succeeded.because(job.summary()),
+        _ => Reason::Failed.because(format!(
+            "{} A job runs once; make a new object to run it again.",
+            job.summary()
+        )),
+    })
 }
 
 /// The conditions, in their fixed order and not yet dated.

@@ -129,6 +129,11 @@ spec:
                       type: string
                     description: The objects' labels.
                     type: object
+                  labelsFromTags:
+                    description: The keys of the tags that become labels too, when an object is made.
+                    items:
+                      type: string
+                    type: array
                 type: object
               ttlSecondsAfterFinished:
                 description: >-

@@ -9,7 +9,7 @@ use ack_batch_api::adoption_set::{
 use ack_batch_api::annotations::{self, READ_ONLY, REGION};
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::selection::{Filter, JOB_STATUSES, is_finished};
-use ack_batch_api::{Identity, Kind, StringMap};
+use ack_batch_api::{Identity, Kind, StringMap, names, tracking};
 use ack_batch_runtime::{Key, Object, Scope};
 use jiff::Timestamp;
 
@@ -20,6 +20,8 @@ pub(super) struct Rules {
     pub kinds: Vec<Kind>,
     pub filter: Filter,
     pub labels: StringMap,
+    /// The keys of tags, by the labels that they become.
+    labels_from_tags: StringMap,
     annotations: StringMap,
     pub region: Option<String>,
     pub interval: Duration,
@@ -95,6 +97,7 @@ impl Rules {
             set: set.clone(),
             filter: filter(spec.r#match.unwrap_or_default(), &kinds)?,
             kinds,
+            labels_from_tags: labels_from_tags(template.labels_from_tags, &labels)?,
             labels,
             annotations: requested,
             region: own.or(region),
@@ -138,16 +141,42 @@ impl Rules {
                 .is_some_and(|name| name == self.set.key.name())
     }
 
-    pub fn blueprint(&self, kind: Kind, name: &str) -> Blueprint {
+    pub fn blueprint(&self, kind: Kind, name: &str, tags: &StringMap) -> Blueprint {
+        let label = |(label, tag): (&String, &String)| {
+            Some((label.clone(), names::label_text(tags.get(tag)?)))
+        };
+        let mut labels = self.labels.clone();
+        labels.extend(self.labels_from_tags.iter().filter_map(label));
         Blueprint {
             kind,
             key: Key::new(self.set.key.namespace(), name),
             generate_name: None,
-            labels: self.labels.clone(),
+            labels,
             annotations: self.annotations.clone(),
             owner_references: Vec::new(),
         }
     }
+}
+
+fn labels_from_tags(tags: Option<Vec<String>>, fixed: &StringMap) -> Result<StringMap, Note> {
+    let mut all = StringMap::new();
+    for tag in tags.into_iter().flatten() {
+        let label = names::label_key(&tag);
+        let problem = if label.is_empty() {
+            "which is no key of a tag".to_owned()
+        } else if tracking::is_tracking_label(&label) {
+            "whose label would let a tag hand the object to Argo CD, Flux or Helm".to_owned()
+        } else if fixed.contains_key(&label) || all.get(&label).is_some_and(|other| *other != tag) {
+            format!("whose label {label} has another source too")
+        } else {
+            all.insert(label, tag);
+            continue;
+        };
+        return Err(invalid(format!(
+            "spec.template.labelsFromTags has {tag:?}, {problem}. Remove it."
+        )));
+    }
+    Ok(all)
 }
 
 fn filter(given: Match, kinds: &[Kind]) -> Result<Filter, Note> {

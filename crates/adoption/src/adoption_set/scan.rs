@@ -15,8 +15,8 @@ use super::jobs::{QueueView, ended};
 use super::refusals::{self, Refusals};
 use super::rules::{Candidate, Horizon, Rules};
 use super::tally::{Fate, Tally};
-use crate::Adopter;
 use crate::find::Found;
+use crate::{Adopter, Blueprint};
 
 /// So many are read together that their reads share calls.
 const READ_AT_ONCE: usize = 100;
@@ -296,6 +296,29 @@ impl Scan<'_> {
             .await
     }
 
+    /// Labels choose an object's IAM role and its controller, and a tag must choose neither.
+    fn check_labels(&self, blueprint: &Blueprint, place: &Place) -> Result<(), Note> {
+        let (
+            cluster,
+            Blueprint {
+                kind, key, labels, ..
+            },
+        ) = (&self.adopter.cluster, blueprint);
+        if *labels == self.rules.labels {
+            return Ok(());
+        }
+        let own = cluster
+            .tenancy
+            .place(key.namespace(), *kind, labels, None)?;
+        if own.role == place.role && cluster.scope.selects(labels) {
+            return Ok(());
+        }
+        Err(Reason::InvalidSpec.because(
+            "The labels from its tags would give the object another IAM role than the set has, or take it out of \
+             --watch-selectors. Remove that tag from spec.template.labelsFromTags.",
+        ))
+    }
+
     async fn adopt(
         &self,
         aws: &Session,
@@ -327,10 +350,13 @@ impl Scan<'_> {
         if self.refusals.are_too_many() {
             return Some(Fate::Pending);
         }
+        let blueprint = (self.rules).blueprint(kind, &candidate.object_name, &found.resource.tags);
+        if let Err(note) = self.check_labels(&blueprint, place) {
+            return Some(Fate::Failed(note));
+        }
         if kind.runs_once() {
             aws.remember(&found.resource);
         }
-        let blueprint = self.rules.blueprint(kind, &candidate.object_name);
         let namespace = blueprint.key.namespace();
         let made = self
             .adopter

@@ -11,13 +11,23 @@ use crate::workload::{
     JobTimeout, NodeOverrides, RetryStrategy,
 };
 
+/// The one field of a job's spec that is about the object, and never goes to AWS.
+pub const TTL: &str = "ttlSecondsAfterFinished";
+/// In `status.logDriver`, for a job whose log is its pod's.
+pub const POD_LOG: &str = "eks";
+
 pub(crate) const DEFINITION: Definition = Definition {
     name: "Job",
     plural: "jobs",
     short_names: &["batchjob", "batchjobs"],
     description: "An AWS Batch job, which runs once.",
     nature: Nature::Submitted {
-        editable: &["tags"],
+        editable: &["tags", TTL],
+        last_columns: &[
+            Column::DURATION,
+            Column::text("Progress", ".status.progress"),
+            Column::STARTED,
+        ],
     },
     wave: 100,
     key_in_arn: |path| segment_after("job", path),
@@ -67,7 +77,7 @@ fn consumes_by_reference(object: &str) -> String {
 }
 
 shapes! {
-    /// What to submit; only tags can change afterwards.
+    /// What to submit; only tags and ttlSecondsAfterFinished can change afterwards.
     JobSpec {
         /// The name in AWS, if it is not the object's; it need not be unique.
         name: String,
@@ -110,6 +120,9 @@ shapes! {
         timeout: JobTimeout,
         /// Tags on the job.
         tags: StringMap,
+        /// The seconds after the job's end at which this object is removed; never if unset.
+        #[schemars(range(min = 0))]
+        ttl_seconds_after_finished: i32,
     }
 
     ArrayProperties {
@@ -145,10 +158,30 @@ shapes! {
         started_at: String,
         /// When the job ended.
         stopped_at: String,
+        /// The time from the start to the end.
+        duration: String,
+        /// Since when the job has been RUNNABLE.
+        runnable_since: String,
+        /// What AWS last said blocks the job, until the job starts.
+        blocked_reason: String,
+        /// When the controller saw that the job had ended, if AWS gives no stoppedAt.
+        end_seen_at: String,
         /// The exit code of the main container, or of the first that failed.
         exit_code: i32,
+        /// Why that container stopped.
+        container_reason: String,
         /// The CloudWatch log stream of that container.
         log_stream_name: String,
+        /// The log group of that stream.
+        log_group_name: String,
+        /// The region of that log group.
+        log_region: String,
+        /// Where the log goes, if not to CloudWatch: the container's log driver, or eks.
+        log_driver: String,
+        /// The log of each named container on ECS, beginning with that one.
+        containers: Vec<ContainerLog>,
+        /// On EKS, the pod of each attempt.
+        pods: Vec<Pod>,
         /// That container's image, after overrides.
         image: String,
         /// That container's command, after overrides.
@@ -157,6 +190,16 @@ shapes! {
         attempts: Vec<Attempt>,
         /// The job's place in an array, or its children.
         array_properties: ArrayStatus,
+        /// How many of an array's children have succeeded, and how many have failed.
+        progress: String,
+        /// The indexes of the first children that failed, up to ten.
+        failed_indexes: Vec<i32>,
+        /// How each of those children ended.
+        failed_children: Vec<FailedChild>,
+        /// The number of nodes of a multi-node job.
+        num_nodes: i32,
+        /// The index of its main node.
+        main_node: i32,
         /// Whether somebody cancelled the job.
         is_cancelled: bool,
         /// Whether somebody terminated the job.
@@ -183,6 +226,46 @@ shapes! {
         reason: String,
         /// The CloudWatch log stream of that container.
         log_stream_name: String,
+    }
+
+    ContainerLog {
+        /// The container's name.
+        name: String,
+        /// Its CloudWatch log stream in each attempt; empty for an attempt that has none.
+        log_stream_names: Vec<String>,
+        /// The log group of those streams.
+        log_group_name: String,
+        /// The region of that log group.
+        log_region: String,
+        /// The container's log driver, if that does not write to CloudWatch.
+        log_driver: String,
+    }
+
+    Pod {
+        /// The pod's name.
+        name: String,
+        /// The pod's namespace.
+        namespace: String,
+        /// The EKS cluster that has the pod.
+        #[serde(rename = "clusterARN")]
+        cluster_arn: String,
+    }
+
+    FailedChild {
+        /// The child's index.
+        index: i32,
+        /// AWS's explanation of how it ended.
+        status_reason: String,
+        /// The exit code of its main container, or of the first that failed.
+        exit_code: i32,
+        /// Why that container stopped.
+        container_reason: String,
+        /// The CloudWatch log stream of that container.
+        log_stream_name: String,
+        /// The log group of that stream.
+        log_group_name: String,
+        /// The region of that log group.
+        log_region: String,
     }
 
     ArrayStatus {

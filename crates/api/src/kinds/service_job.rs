@@ -1,3 +1,4 @@
+use super::job::TTL;
 use crate::StringMap;
 use crate::arn::segment_after;
 use crate::crd::{Column, Definition, Nature, Rule, schema};
@@ -11,7 +12,8 @@ pub(crate) const DEFINITION: Definition = Definition {
     short_names: &[],
     description: "A job that AWS Batch queues for another service, such as SageMaker; it runs once.",
     nature: Nature::Submitted {
-        editable: &["tags", "schedulingPriority"],
+        editable: &["tags", "schedulingPriority", TTL],
+        last_columns: &[Column::DURATION, Column::STARTED],
     },
     wave: 100,
     key_in_arn: |path| segment_after("service-job", path),
@@ -36,7 +38,7 @@ fn rule(field: &str) -> Rule {
 }
 
 shapes! {
-    /// What to submit; only tags and schedulingPriority can change afterwards.
+    /// What to submit; only tags, schedulingPriority and ttlSecondsAfterFinished can change afterwards.
     ServiceJobSpec {
         /// The name in AWS, if it is not the object's; it need not be unique.
         name: String,
@@ -66,6 +68,9 @@ shapes! {
         timeout_config: ServiceJobTimeout,
         /// Tags on the job.
         tags: StringMap,
+        /// The seconds after the job's end at which this object is removed; never if unset.
+        #[schemars(range(min = 0))]
+        ttl_seconds_after_finished: i32,
     }
 
     ServiceJobPreemptionConfiguration {
@@ -112,9 +117,23 @@ shapes! {
         started_at: String,
         /// When the job ended.
         stopped_at: String,
+        /// The time from the start to the end.
+        duration: String,
+        /// Since when the job has been RUNNABLE.
+        runnable_since: String,
+        /// What AWS last said blocks the job, until the job starts.
+        blocked_reason: String,
+        /// When the controller saw that the job had ended, if AWS gives no stoppedAt.
+        end_seen_at: String,
         /// What the service calls the latest attempt, such as the ARN of a training job.
         #[serde(rename = "serviceResourceID")]
         service_resource_id: String,
+        /// How the names of the latest attempt's CloudWatch log streams begin.
+        log_stream_prefix: String,
+        /// The log group of those streams.
+        log_group_name: String,
+        /// The region of that log group.
+        log_region: String,
         /// The attempts so far.
         attempts: Vec<ServiceJobAttempt>,
         /// How often another job has displaced this one.

@@ -82,7 +82,7 @@ pub(super) fn is_read(operation: &str) -> bool {
 
 fn op_type(operation: &str) -> &'static str {
     let is = |verbs: &[&str]| verbs.iter().any(|verb| operation.starts_with(verb));
-    if is(&["Describe", "List"]) {
+    if is(&["Describe", "Get", "List"]) {
         "READ_MANY"
     } else if is(&["Create", "Register", "Submit"]) {
         "CREATE"

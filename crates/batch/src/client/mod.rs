@@ -31,6 +31,7 @@ use self::metrics::Metrics;
 pub(crate) use self::paging::{Cursor, json_pages, pages};
 pub use self::session::Session;
 pub(crate) use self::session::call;
+use crate::logs::LogGroup;
 
 /// Says whether this process may write to AWS at this moment.
 pub type WriteGate = Arc<dyn Fn() -> bool + Send + Sync>;
@@ -137,6 +138,25 @@ impl Aws {
         self.metrics.register(registry);
     }
 
+    /// A log group, as the caller itself. Its region comes from a job's definition, and so is checked.
+    pub fn log_group(
+        &self,
+        region: &str,
+        name: &str,
+        endpoint: Option<&str>,
+    ) -> Result<LogGroup, Error> {
+        check_region(region)?;
+        let mut config = aws_sdk_cloudwatchlogs::config::Builder::from(&self.config)
+            .region(Region::new(region.to_owned()))
+            // The whole account shares a quota of 10 to 30 calls a second.
+            .retry_config(RetryConfig::standard().with_max_attempts(5));
+        config.set_endpoint_url(endpoint.map(str::to_owned));
+        Ok(LogGroup {
+            client: aws_sdk_cloudwatchlogs::Client::from_conf(config.build()),
+            name: name.to_owned(),
+        })
+    }
+
     /// The session for a region, as `role` or as the controller itself.
     pub fn session(
         &self,
@@ -144,12 +164,7 @@ impl Aws {
         role: Option<&str>,
         lane: Lane,
     ) -> Result<Arc<Session>, Error> {
-        if !names::is_region(region) {
-            return Err(Error::refused(
-                "Choosing a region",
-                format!("{region:?} is not an AWS region"),
-            ));
-        }
+        check_region(region)?;
         let mut sessions = self.sessions.lock();
         let session = sessions.entry((region.to_owned(), role.map(str::to_owned)));
         let (lanes, used) = session.or_insert_with(|| (self.open(region, role), Instant::now()));
@@ -216,6 +231,14 @@ impl Aws {
         config.set_endpoint_url(self.options.identity_endpoint.clone());
         aws_sdk_sts::Client::from_conf(config.build())
     }
+}
+
+fn check_region(region: &str) -> Result<(), Error> {
+    if names::is_region(region) {
+        return Ok(());
+    }
+    let message = format!("{region:?} is not an AWS region");
+    Err(Error::refused("Choosing a region", message))
 }
 
 /// Takes the credentials and the HTTP client from what the SDK loaded, and none of its endpoints.

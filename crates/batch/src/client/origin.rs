@@ -20,6 +20,9 @@ const LISTS: [&str; 9] = [
     "serviceEnvironments",
 ];
 
+/// The members of a queue's snapshot.
+const STRUCTURES: [&str; 3] = ["frontOfQueue", "frontOfQuotaShares", "queueUtilization"];
+
 /// A proxy may drop headers, and a gateway hosted on AWS gives any reply a request ID. So the body
 /// counts too: an error of AWS's has a type, and an answer has one of its lists or an ARN.
 pub(super) fn is_from_aws(operation: &str, reply: &HttpResponse) -> bool {
@@ -34,6 +37,7 @@ pub(super) fn is_from_aws(operation: &str, reply: &HttpResponse) -> bool {
         Ok(members) if reply.status().is_success() => {
             let is_answer = |(key, value): (&String, &&RawValue)| match value.get() {
                 list if list.starts_with('[') => LISTS.contains(&key.as_str()),
+                inner if inner.starts_with('{') => STRUCTURES.contains(&key.as_str()),
                 text => text.starts_with("\"arn:") && text.contains(":batch"),
             };
             let says_nothing = members
@@ -75,6 +79,8 @@ mod tests {
             (write, 200, "{}", true),
             (write, 200, r#"{"jobArn": "arn:aws:batch"}"#, true),
             (read, 200, r#"{"jobs": []}"#, true),
+            (read, 200, r#"{"frontOfQueue": {}}"#, true),
+            (read, 200, r#"{"data": {}}"#, false),
             (read, 400, r#"{"__type": "ClientException"}"#, true),
             ("AssumeRole", 403, "<ErrorResponse xmlns=", true),
         ] {

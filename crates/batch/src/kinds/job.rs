@@ -51,6 +51,7 @@ impl Resource for Jobs {
             propagate_tags,
             timeout,
             tags,
+            ttl_seconds_after_finished: _,
         } = typed(spec)?;
         let request = aws
             .batch
@@ -106,8 +107,13 @@ impl Resource for Jobs {
     }
 
     async fn delete(&self, aws: &Session, observed: &Observed) -> Result<(), Error> {
-        let request = aws.batch.terminate_job().job_id(&observed.key);
-        call!(aws, "TerminateJob", request.reason(TERMINATION_REASON)).map(drop)
+        self.terminate(aws, observed, TERMINATION_REASON).await
+    }
+
+    /// CancelJob would succeed and do nothing if the job had just started.
+    async fn terminate(&self, aws: &Session, job: &Observed, reason: &str) -> Result<(), Error> {
+        let request = aws.batch.terminate_job().job_id(&job.key);
+        call!(aws, "TerminateJob", request.reason(reason)).map(drop)
     }
 
     fn lister(&self) -> Option<&dyn JobLister> {
@@ -184,8 +190,8 @@ pub(super) fn phase(status: Option<&str>) -> Phase {
     }
 }
 
-fn observe(aws: &Session, job: JobDetail) -> Option<Observed> {
-    let status = job_status::of(&job);
+pub(super) fn observe(aws: &Session, job: JobDetail) -> Option<Observed> {
+    let status = job_status::of(&job, &aws.region);
     let report = Some(Box::new(job_report::of(&job, &status)));
     let id = job.job_id?;
     let size = job

@@ -5,12 +5,16 @@ mod consumable_resource;
 mod environment_jobs;
 mod environment_updates;
 mod job;
+mod job_children;
 mod job_definition;
+mod job_inspection;
 mod job_listing;
+mod job_overrides;
 mod job_queue;
 mod job_report;
 mod job_status;
 mod queue_listing;
+mod queue_snapshot;
 mod quota_share;
 mod scheduling_policy;
 mod service_environment;
@@ -23,7 +27,10 @@ use serde_json::Value;
 
 pub(crate) use self::environment_jobs::Placements;
 use self::job::Jobs;
+pub use self::job_children::MOST_FAILED_CHILDREN;
+pub use self::job_inspection::Inspection;
 pub use self::job_listing::{JobLister, JobQuery, JobSummary};
+pub use self::queue_snapshot::QueueSnapshot;
 use self::service_job::ServiceJobs;
 use crate::{Error, Observed, Phase, Removal, Resource};
 

@@ -8,10 +8,12 @@ use serde_json::Value;
 
 use super::job::{TERMINATION_REASON, phase, submitted, termination};
 use super::job_listing::{self, JobLister, JobQuery, JobSummary};
+use super::job_status::duration;
 use super::{queue_listing, unless_missing};
 use crate::client::{call, json_pages};
 use crate::convert::{ToSdk, members, non_empty, ours, time, typed};
 use crate::diff::Diff;
+use crate::logs::{TRAINING_GROUP, training_streams};
 use crate::update::Rule;
 use crate::{
     Created, Error, Failure, Observed, Phase, Removal, Resource, Session, Update, short_name, tags,
@@ -54,6 +56,7 @@ impl Resource for ServiceJobs {
             retry_strategy,
             timeout_config,
             tags,
+            ttl_seconds_after_finished: _,
         } = typed(spec)?;
         let request = aws
             .batch
@@ -115,13 +118,12 @@ impl Resource for ServiceJobs {
     }
 
     async fn delete(&self, aws: &Session, observed: &Observed) -> Result<(), Error> {
-        let request = aws.batch.terminate_service_job().job_id(&observed.key);
-        call!(
-            aws,
-            "TerminateServiceJob",
-            request.reason(TERMINATION_REASON)
-        )
-        .map(drop)
+        self.terminate(aws, observed, TERMINATION_REASON).await
+    }
+
+    async fn terminate(&self, aws: &Session, job: &Observed, reason: &str) -> Result<(), Error> {
+        let request = aws.batch.terminate_service_job().job_id(&job.key);
+        call!(aws, "TerminateServiceJob", request.reason(reason)).map(drop)
     }
 
     fn lister(&self) -> Option<&dyn JobLister> {
@@ -178,7 +180,7 @@ fn repeated(mut error: Error) -> Error {
     error
 }
 
-fn status(job: &DescribeServiceJobOutput) -> ServiceJobStatus {
+fn status(job: &DescribeServiceJobOutput, region: &str) -> ServiceJobStatus {
     let value = |id: Option<&ServiceResourceId>| id?.value.clone();
     let attempts = job.attempts().iter().map(|attempt| ServiceJobAttempt {
         service_resource_id: value(attempt.service_resource_id()),
@@ -186,6 +188,9 @@ fn status(job: &DescribeServiceJobOutput) -> ServiceJobStatus {
         stopped_at: time(attempt.stopped_at),
         status_reason: attempt.status_reason.clone(),
     });
+    let latest = job.latest_attempt();
+    let latest = latest.and_then(|latest| value(latest.service_resource_id()));
+    let prefix = latest.as_deref().and_then(training_streams);
     ServiceJobStatus {
         job_id: job.job_id.clone(),
         status: ours(job.status.clone()),
@@ -196,22 +201,22 @@ fn status(job: &DescribeServiceJobOutput) -> ServiceJobStatus {
         scheduled_at: time(job.scheduled_at),
         started_at: time(job.started_at),
         stopped_at: time(job.stopped_at),
-        service_resource_id: job
-            .latest_attempt()
-            .and_then(|latest| value(latest.service_resource_id())),
+        duration: duration(job.started_at, job.stopped_at),
+        service_resource_id: latest,
+        log_group_name: prefix.as_ref().map(|_| TRAINING_GROUP.to_owned()),
+        log_region: prefix.as_ref().map(|_| region.to_owned()),
+        log_stream_prefix: prefix,
         attempts: (!job.attempts().is_empty()).then(|| attempts.collect()),
         preempted_attempt_count: job
             .preemption_summary()
             .and_then(|summary| summary.preempted_attempt_count),
         is_terminated: job.is_terminated.filter(|flag| *flag),
-        submit_intent: None,
-        unconfirmed_job_id: None,
-        expired: None,
+        ..ServiceJobStatus::default()
     }
 }
 
 fn observe(aws: &Session, job: DescribeServiceJobOutput) -> Option<Observed> {
-    let status = status(&job);
+    let status = status(&job, &aws.region);
     let id = job.job_id?;
     let spec = ServiceJobSpec {
         name: job.job_name.clone(),
@@ -227,6 +232,7 @@ fn observe(aws: &Session, job: DescribeServiceJobOutput) -> Option<Observed> {
         retry_strategy: ours(job.retry_strategy),
         timeout_config: ours(job.timeout_config),
         tags: None,
+        ttl_seconds_after_finished: None,
     };
     Some(Observed {
         arn: job

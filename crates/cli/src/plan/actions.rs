@@ -16,6 +16,7 @@ pub enum Action {
     NewRevision,
     ReplacesInstances,
     SubmitsJob,
+    CancelsJob,
     Releases,
     Deletes,
     Refused,
@@ -23,7 +24,7 @@ pub enum Action {
 
 impl Action {
     /// In the order of the summary.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Nothing,
         Self::Create,
         Self::TagsOnly,
@@ -31,6 +32,7 @@ impl Action {
         Self::NewRevision,
         Self::ReplacesInstances,
         Self::SubmitsJob,
+        Self::CancelsJob,
         Self::Releases,
         Self::Deletes,
         Self::Refused,
@@ -45,6 +47,7 @@ impl Action {
             PlannedAction::Update(Effect::NewRevision) => Self::NewRevision,
             PlannedAction::Update(Effect::ReplacesInstances) => Self::ReplacesInstances,
             PlannedAction::Submit => Self::SubmitsJob,
+            PlannedAction::Cancel => Self::CancelsJob,
             PlannedAction::Releases => Self::Releases,
             PlannedAction::Deletes => Self::Deletes,
             PlannedAction::Refused(_) => Self::Refused,
@@ -60,6 +63,7 @@ impl Action {
             Self::NewRevision => "new-revision",
             Self::ReplacesInstances => "replaces-instances",
             Self::SubmitsJob => "submits-job",
+            Self::CancelsJob => "cancels-job",
             Self::Releases => "releases",
             Self::Deletes => "deletes",
             Self::Refused => "refused",
@@ -73,7 +77,7 @@ impl Action {
     pub(super) fn is_grave(self) -> bool {
         matches!(
             self,
-            Self::ReplacesInstances | Self::Deletes | Self::Refused
+            Self::ReplacesInstances | Self::CancelsJob | Self::Deletes | Self::Refused
         )
     }
 }

@@ -129,9 +129,7 @@ pub async fn run(flags: Flags) -> anyhow::Result<ExitCode> {
     let input = match Input::read(&flags.filename, base, &namespaces) {
         Ok(input) => input,
         Err(errors) => {
-            errors
-                .into_lines()
-                .for_each(|line| output::report(&format!("error: {line}")));
+            output::report_errors(errors);
             return Ok(ERROR.into());
         }
     };

@@ -79,7 +79,7 @@ fn heading(outcome: &Outcome) -> (Style, String) {
         Action::Nothing => ('=', DIM),
         Action::Create | Action::SubmitsJob => ('+', GREEN),
         Action::TagsOnly | Action::InPlace | Action::NewRevision => ('~', YELLOW),
-        Action::ReplacesInstances => ('!', RED),
+        Action::ReplacesInstances | Action::CancelsJob => ('!', RED),
         Action::Releases => ('-', YELLOW),
         Action::Deletes => ('-', RED),
         Action::Refused => ('x', RED),

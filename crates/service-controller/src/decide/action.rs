@@ -23,6 +23,8 @@ pub enum Action {
     RemoveFinalizer {
         warning: Option<Note>,
     },
+    /// Delete the object, if it has not changed.
+    RemoveObject,
     /// Store the record, and end with these conditions.
     Report(Verdict),
     /// End, and leave the object as it is.
@@ -39,6 +41,8 @@ pub enum Query {
         name: String,
         since: Option<Timestamp>,
     },
+    /// The first failed children of the array with this ID.
+    FailedChildren(String),
     /// Whether the queue of this name exists.
     Queue(String),
     /// Whether AWS has all that this request names, and has it ready.
@@ -88,6 +92,11 @@ pub enum Write {
     Disable(Observed),
     /// Deletes a resource, or terminates a job.
     Delete(Observed),
+    /// Terminates a job whose object stays.
+    Cancel {
+        job: Observed,
+        reason: String,
+    },
     Deregister(Vec<Observed>),
     /// Removes the owner and UID tags from these ARNs.
     Release(Vec<String>),
@@ -114,7 +123,7 @@ impl Write {
             Self::Create { .. } if records_first => &[Check::Tenancy, Check::Targets],
             Self::Create { .. } => &[Check::Tenancy, Check::Targets, Check::Object],
             Self::Revise { .. } | Self::Update { .. } | Self::Release(_) => &[Check::Object],
-            Self::Disable(_) | Self::Delete(_) | Self::Deregister(_) => {
+            Self::Disable(_) | Self::Delete(_) | Self::Cancel { .. } | Self::Deregister(_) => {
                 &[Check::Tenancy, Check::Object]
             }
         }

@@ -1,8 +1,9 @@
 //! Whether an object is in order, as far as its own text can tell.
 
 use ack_batch_api::Kind;
-use ack_batch_api::annotations::{IGNORE_FIELD_DRIFT, Settings};
+use ack_batch_api::annotations::{CANCEL, IGNORE_FIELD_DRIFT, Settings};
 use ack_batch_api::conditions::{Note, Reason};
+use ack_batch_api::kinds::job::TTL;
 use ack_batch_aws::tags;
 use serde_json::Value;
 
@@ -17,6 +18,14 @@ pub fn check_spec(kind: Kind, spec: &Value, settings: &Settings) -> Result<Value
     {
         return Err(Reason::InvalidSpec.because(format!(
             "The controller sets the tag {key}; remove it from spec.tags."
+        )));
+    }
+    if spec[TTL].as_i64().is_some_and(i64::is_negative) {
+        return Err(Reason::InvalidSpec.because(format!("spec.{TTL} cannot be negative.")));
+    }
+    if settings.cancel.is_some() && !kind.runs_once() {
+        return Err(Reason::InvalidAnnotation.because(format!(
+            "The annotation {CANCEL} is for a Job or a ServiceJob. Remove it from this {kind}."
         )));
     }
     match settings.ignored.iter().find(|path| !kind.has_field(path)) {

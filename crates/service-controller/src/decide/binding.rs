@@ -3,6 +3,7 @@
 use ack_batch_api::annotations::{ADOPTION_POLICY, AdoptionPolicy};
 use ack_batch_api::arn::short_name;
 use ack_batch_api::conditions::{Note, Reason, list};
+use ack_batch_api::kinds::job::TTL;
 use ack_batch_aws::{Observed, Phase};
 use serde_json::Value;
 
@@ -15,7 +16,7 @@ use crate::{Health, Verdict};
 /// Whether a spec says no more than which resource it means.
 pub fn is_bare(spec: &Value) -> bool {
     spec.as_object()
-        .is_none_or(|fields| fields.keys().all(|field| field == "name"))
+        .is_none_or(|fields| fields.keys().all(|field| field == "name" || field == TTL))
 }
 
 impl<'a> Subject<'a> {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use ack_batch_api::annotations::IGNORE_FIELD_DRIFT;
 use ack_batch_api::conditions::{Note, Reason, list};
+use ack_batch_api::kinds::job::JobStatus;
 use ack_batch_api::{Kind, names};
 use ack_batch_aws::diff::{Change, FieldOwnership, compare};
 use ack_batch_aws::{Effect, Observed, Phase, Update, resource, tags};
@@ -239,8 +240,8 @@ impl Subject<'_> {
         drift: &Drift,
         has_work: bool,
     ) -> Option<Verdict> {
-        let kind = self.facts.kind;
-        let health = || Some(health(kind, current));
+        let verdict = health(self.facts.kind, current, &self.decision.record);
+        let health = || Some(verdict);
         if !self.settings.may_update() {
             if drift.all().next().is_some() {
                 let message = format!(
@@ -281,7 +282,7 @@ impl Subject<'_> {
 }
 
 /// The verdict on a resource that needs no write.
-fn health(kind: Kind, current: &Observed) -> Verdict {
+fn health(kind: Kind, current: &Observed, record: &Record) -> Verdict {
     match current.phase {
         Phase::Creating => {
             Health::Settling.because(Reason::Creating, "AWS is creating the resource.")
@@ -303,8 +304,7 @@ fn health(kind: Kind, current: &Observed) -> Verdict {
             ),
         ),
         Phase::Available if kind.runs_once() => {
-            let status = current.detail("status").unwrap_or("unfinished");
-            Health::Synced.because(Reason::InProgress, format!("The job is {status}."))
+            Health::Synced.because(Reason::InProgress, JobStatus::of(&record.details).summary())
         }
         Phase::Available | Phase::Finished => {
             Health::Synced.because(Reason::Synced, "The status follows AWS.")

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use ack_batch_api::annotations::{DeletionPolicy, Settings};
 use ack_batch_api::conditions::{Note, Reason};
+use ack_batch_api::kinds::job::{FailedChild, TTL};
 use ack_batch_api::status::ResourceMetadata;
 use ack_batch_api::{Identity, Kind, Standing, StringMap};
 use ack_batch_aws::{Error, Observed, Removal, tags};
@@ -37,7 +38,11 @@ pub struct Facts {
     pub filled: bool,
     pub annotations: StringMap,
     pub settings: Result<Settings, Note>,
+    /// Without a job's `ttl`, which is nothing to AWS.
     pub spec: Result<Value, Note>,
+    pub ttl: Option<Duration>,
+    /// The tool that would make the object again, and the label or annotation that shows it.
+    pub tracker: Option<(&'static str, &'static str)>,
     pub location: Result<Location, Note>,
     /// The deletion policy of an object that states none.
     pub default_policy: Result<DeletionPolicy, Note>,
@@ -94,6 +99,7 @@ pub struct Observations {
     pub found: Option<Result<Vec<Observed>, Error>>,
     /// The jobs of a name in a queue.
     pub named: Option<Result<Vec<Observed>, Error>>,
+    pub failed_children: Option<Result<Vec<FailedChild>, Error>>,
     pub queue_exists: Option<Result<bool, Error>>,
     /// What a request names and AWS does not have ready, if anything.
     pub unmet: Option<Option<String>>,
@@ -131,6 +137,8 @@ pub struct TargetState {
     pub synced: bool,
     pub creating: bool,
     pub expired: bool,
+    /// A job that was cancelled before it was submitted.
+    pub withdrawn: bool,
     pub resource: Option<ResourceMetadata>,
     /// Its ARN, or for a job its ID. An empty one cannot be known, and is not compared.
     pub value: Option<String>,
@@ -162,6 +170,12 @@ impl Facts {
         spec: &Value,
     ) -> Self {
         let settings = Settings::parse(&annotations);
+        let mut spec = match &settings {
+            Ok(settings) => check_spec(kind, spec, settings),
+            Err(problem) => Err(problem.clone()),
+        };
+        let fields = spec.as_mut().ok().and_then(Value::as_object_mut);
+        let ttl = fields.and_then(|fields| fields.remove(TTL));
         let unknown = Reason::RoleUnavailable.because("The namespace is not known yet.");
         Self {
             kind,
@@ -175,10 +189,9 @@ impl Facts {
             borrows_fields: false,
             filled: false,
             annotations,
-            spec: match &settings {
-                Ok(settings) => check_spec(kind, spec, settings),
-                Err(problem) => Err(problem.clone()),
-            },
+            spec,
+            ttl: ttl.and_then(|it| it.as_u64()).map(Duration::from_secs),
+            tracker: None,
             settings,
             location: Err(unknown.clone()),
             default_policy: Err(unknown),
@@ -223,6 +236,7 @@ impl TargetState {
             synced: record.is_synced(generation),
             creating: record.is_creating() || record.detail("status") == Some("CREATING"),
             expired: record.expired && value.is_none(),
+            withdrawn: record.withdrawal().is_some(),
             resource: record.resource.clone(),
             value: value.map(str::to_owned),
         }

@@ -137,6 +137,7 @@ pub fn preview_edit(facts: &Facts, record: &Record) -> Result<Preview, Query> {
         Err(problem) => return Ok(PlannedAction::Refused(problem).into()),
     };
     preview.take(manage(&mut subject)?, facts.kind.runs_once());
+    preview.foresee(&subject);
     preview.deletes_on_removal = deletes_on_removal(&facts, &subject.decision.record);
     if let Some(current) = subject.current {
         preview.compare(&mut subject, current);

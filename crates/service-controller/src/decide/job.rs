@@ -1,5 +1,7 @@
 //! The lifecycle of a job: finding the one that an object stands for, or submitting it exactly once.
 
+use std::time::Duration;
+
 use ack_batch_api::annotations::{AdoptionPolicy, JOB_ID, SubmitIntent};
 use ack_batch_api::arn::short_name;
 use ack_batch_api::conditions::{Reason, list, whole_seconds};
@@ -29,21 +31,13 @@ pub(super) struct Job;
 
 impl Lifecycle for Job {
     fn manage(&self, subject: &mut Subject) -> Flow {
-        let record = subject.record;
-        report_late_edits(subject);
-        let kept = Health::Synced.because(Reason::Synced, "The status holds the job's result.");
-        let is_at_rest =
-            record.is_synced(subject.facts.generation) && record.sync_state == SyncState::Synced;
-        match (subject.key(), &record.intent) {
-            _ if record.has_ended() && is_at_rest => Err(kept.into()),
-            (None, Some(intent)) => settle(subject, intent),
-            (None, None) => find_or_submit(subject),
-            (Some(_), _) => match subject.read()?.first() {
-                Some(job) => follow(subject, job),
-                None if record.has_ended() => Err(kept.into()),
-                None => Err(absent(subject).into()),
-            },
+        // The end is in the stored status by now, so whoever watches the object has seen it.
+        if subject.time_left(subject.record) == Some(Duration::ZERO) {
+            return Ok(Action::RemoveObject);
         }
+        let flow = run(subject);
+        subject.await_ttl();
+        flow
     }
 
     fn delete(&self, subject: &mut Subject) -> Flow {
@@ -88,6 +82,30 @@ impl Lifecycle for Job {
     }
 }
 
+pub(super) fn kept() -> Action {
+    let message = "The status holds the job's result.";
+    Health::Synced.because(Reason::Synced, message).into()
+}
+
+fn run(subject: &mut Subject) -> Flow {
+    let record = subject.record;
+    report_late_edits(subject);
+    let is_at_rest = record.is_synced(subject.facts.generation)
+        && record.sync_state == SyncState::Synced
+        && record.job_id().is_some();
+    match (subject.key(), &record.intent) {
+        _ if record.has_ended() && is_at_rest => Err(kept()),
+        (None, _) if record.has_ended() => Err(kept()),
+        (None, Some(intent)) => settle(subject, intent),
+        (None, None) => find_or_submit(subject),
+        (Some(_), _) => match subject.read()?.first() {
+            Some(job) => follow(subject, job),
+            None if record.has_ended() => Err(kept()),
+            None => Err(absent(subject).into()),
+        },
+    }
+}
+
 fn follow<'a>(subject: &mut Subject<'a>, job: &'a Observed) -> Flow {
     subject.found = std::slice::from_ref(job);
     // A submitted job needs no references, so those that are not resolved are not compared.
@@ -96,10 +114,12 @@ fn follow<'a>(subject: &mut Subject<'a>, job: &'a Observed) -> Flow {
     subject.unresolved.extend(fields);
     let drift = Job.drift(subject, job);
     subject.bind(job, &drift)?;
+    subject.record_history(job)?;
     if subject.record.intent.is_some() && subject.record.job_id().is_none() {
         // The ID freezes the spec. Only after that can it be compared with what was submitted.
         return Err(Action::Store);
     }
+    subject.stop_if_cancelled(job)?;
     subject.record_drift(job, &json!({"tags": subject.spec["tags"]}), &drift);
     Ok(subject.converge(job, drift, Vec::new(), None)?.into())
 }
@@ -190,7 +210,8 @@ fn find_or_submit(subject: &mut Subject) -> Flow {
         subject.decision.references = None;
         return adopt_by_name(subject, has_queue);
     }
-    if has_queue && subject.settings.adoption_policy == Some(AdoptionPolicy::AdoptOrCreate) {
+    let may_adopt = subject.settings.adoption_policy == Some(AdoptionPolicy::AdoptOrCreate);
+    if has_queue && may_adopt {
         let jobs = named(subject, &queue(subject)?, &job_name(subject), None)?;
         let ours = jobs
             .iter()
@@ -198,6 +219,11 @@ fn find_or_submit(subject: &mut Subject) -> Flow {
         if let Some(job) = ours.max_by_key(|job| (job.detail("createdAt"), &job.key)) {
             return follow(subject, job);
         }
+    }
+    // An object that adopts may have a job, until its queue is known and has been searched.
+    let is_unsure = only_adopts || (may_adopt && !has_queue);
+    if subject.settings.cancel.is_some() && !is_unsure && subject.targets()?.request.is_none() {
+        subject.end_if_cancelled()?;
     }
     if let Some(blocked) = blocked {
         return Err(blocked.into());
@@ -248,6 +274,7 @@ fn submit(subject: &mut Subject, blocked: Option<Verdict>) -> Flow {
             format!("The AdoptedResource {request} names this object, so it waits for that job. Delete that request to submit a new one."),
         ).into());
     }
+    subject.end_if_cancelled()?;
     subject.await_named_definition()?;
     if let Some(blocked) = blocked {
         return Err(blocked.into());
@@ -371,11 +398,12 @@ fn absent(subject: &mut Subject) -> Verdict {
             format!("AWS has no record of {job} in {place}. It is not submitted again."),
         )
     } else {
+        let advice = subject.advice_for_copy().unwrap_or_default();
         Health::Terminal.because(
             Reason::OutcomeUnknown,
             format!(
                 "AWS no longer has {job} in {place}, and its end was not seen. It is not submitted again: \
-                 check its logs, and make a new object if it has to run."
+                 check its logs, and make a new object if it has to run.{advice}"
             ),
         )
     }

@@ -6,6 +6,7 @@
 pub(crate) mod action;
 mod admission;
 pub(crate) mod binding;
+mod cancellation;
 mod correction;
 pub(crate) mod definition;
 mod deletion;
@@ -13,6 +14,7 @@ mod drift;
 pub(crate) mod facts;
 pub(crate) mod forecast;
 mod job;
+mod job_history;
 mod lifecycle;
 mod named;
 pub(crate) mod next;
@@ -24,6 +26,7 @@ pub(crate) mod references;
 pub(crate) mod subject;
 #[cfg(test)]
 mod tests;
+mod ttl;
 
 pub use self::admission::check_spec;
 pub use self::drift::Drift;

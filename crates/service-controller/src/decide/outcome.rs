@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::action::{Action, Outcome, Write};
+use super::cancellation::cancelling;
 use super::deletion::{DONE, awaiting_confirmation, release_failed, waiting};
 use super::drift::{fingerprint, is_tag, note_applied};
 use super::facts::Facts;
@@ -117,6 +118,12 @@ fn record_outcome(
                 });
             }
             awaiting_confirmation(current, before).into()
+        }
+        Write::Cancel { .. } => {
+            if outcome.error.is_none() {
+                record.note_write(now).deletion = Some(DeletionStep::Delete);
+            }
+            cancelling()
         }
         Write::Deregister(_) => waiting("Waiting for AWS to confirm."),
         Write::Release(_) => DONE,

@@ -1,9 +1,11 @@
 //! Whose a resource is: by its ID, by its tags, and by the claims of the objects in this cluster.
 
 use ack_batch_api::Standing;
-use ack_batch_api::annotations::READ_ONLY;
-use ack_batch_api::conditions::{Note, Reason};
-use ack_batch_aws::{Observed, tags};
+use ack_batch_api::annotations::{
+    ADOPTED, ADOPTION_FIELDS, ADOPTION_POLICY, CANCEL, JOB_ID, READ_ONLY, SUBMIT_INTENT,
+};
+use ack_batch_api::conditions::{Note, Reason, list};
+use ack_batch_aws::{Observed, Phase, tags};
 
 use super::action::Query;
 use super::facts::Rival;
@@ -48,7 +50,46 @@ impl<'a> Subject<'a> {
         let rival = self.rival(&current.key, |standing| standing != Standing::Bystander)?;
         let conflict =
             tags::tagged(self.found).map(|tagged| tags::conflict(tagged, &self.facts.owner));
-        Ok(conflict.or(rival))
+        let mut conflict = conflict.or(rival);
+        // Nothing is gained by taking over a job that has ended.
+        if let Some(note) = conflict
+            .as_mut()
+            .filter(|_| current.phase == Phase::Finished)
+        {
+            note.message = format!(
+                "The job {} has ended, and is another object's. To see it here too, set {READ_ONLY} to \"true\".{}",
+                current.key,
+                self.advice_for_copy().unwrap_or_default()
+            );
+        }
+        Ok(conflict)
+    }
+
+    /// For a job's object that has only its annotations to show for its job, as a copy of another has.
+    pub(super) fn advice_for_copy(&self) -> Option<String> {
+        let marks = [
+            JOB_ID,
+            SUBMIT_INTENT,
+            ADOPTED,
+            ADOPTION_FIELDS,
+            ADOPTION_POLICY,
+            CANCEL,
+        ];
+        let marks = marks.iter();
+        let marks = list(marks.filter(|key| self.facts.annotations.contains_key(**key)));
+        let may_be_copy = self.facts.kind.runs_once() && self.record.job_id().is_none();
+        let loss = if self.never_creates() {
+            " Only the first keeps the overrides of an adopted job, such as its command."
+        } else {
+            ""
+        };
+        // The status would bring the annotations back, as it does after `kubectl replace`.
+        (may_be_copy && !marks.is_empty()).then(|| {
+            format!(
+                " If this is a copy that is meant to run, delete it, which leaves AWS alone. Then use \
+                 `ack-batch rerun` on the original, or apply the copy without these annotations: {marks}.{loss}"
+            )
+        })
     }
 
     /// Why the object must not create the resource. Wanting a name does not reserve it.

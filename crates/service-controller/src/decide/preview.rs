@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use ack_batch_api::Kind;
-use ack_batch_api::annotations::{AdoptionPolicy, PAUSED, READ_ONLY, Settings};
+use ack_batch_api::annotations::{AdoptionPolicy, CANCEL, PAUSED, READ_ONLY, Settings};
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::references::links;
 use ack_batch_aws::diff::{Change, owned_fields};
@@ -23,6 +23,8 @@ pub enum PlannedAction {
     TagsOnly,
     Update(Effect),
     Submit,
+    /// The job is terminated, and its object stays.
+    Cancel,
     Refused(Note),
     /// The object is removed, and its resource with it.
     Deletes,
@@ -71,6 +73,7 @@ pub fn preview(facts: &Facts, record: &Record) -> Result<Preview, Query> {
     let finding = finding(kind, settings);
     subject.settings = &finding;
     let action = manage(&mut subject)?;
+    preview.foresee(&subject);
     let Some(first) = subject.current else {
         preview.take(action, kind.runs_once());
         return Ok(preview);
@@ -132,6 +135,8 @@ pub(super) fn manage(subject: &mut Subject) -> Result<Action, Query> {
 
 pub(super) fn at_rest(facts: &Facts) -> Facts {
     let mut facts = facts.clone();
+    // These are only for the status.
+    facts.seen.failed_children = Some(Ok(Vec::new()));
     if let Some(Ok(found)) = &mut facts.seen.found {
         found.retain(|found| found.phase != Phase::Deleting);
         for found in found {
@@ -149,6 +154,7 @@ impl Preview {
             Action::Write(write) => match self.write.insert(*write) {
                 Write::Create { .. } if is_job => PlannedAction::Submit,
                 Write::Create { .. } => PlannedAction::Create,
+                Write::Cancel { .. } => PlannedAction::Cancel,
                 Write::Revise { update, .. }
                 | Write::Update {
                     update: Some(update),
@@ -177,6 +183,21 @@ impl Preview {
             },
             _ => PlannedAction::Nothing,
         };
+    }
+
+    /// What becomes of a job's object, which no write to AWS shows.
+    pub(super) fn foresee(&mut self, subject: &Subject) {
+        if subject.decision.record.withdrawal().is_some() {
+            let note = format!("The job is never submitted, because of the annotation {CANCEL}.");
+            self.notes.push(note);
+        }
+        if let Some(ttl) = subject.facts.ttl {
+            self.notes.push(format!(
+                "The object is removed {} s after its job has ended, unless Argo CD, Flux or Helm tracks it. \
+                 Applying the manifest after that runs the job again.",
+                ttl.as_secs()
+            ));
+        }
     }
 
     pub(super) fn compare(&mut self, subject: &mut Subject, current: &Observed) {

@@ -104,6 +104,11 @@ impl<'a> Subject<'a> {
                 "AWS no longer has the {kind} {key}, so no new job can depend on it. Remove that dependency."
             )));
         }
+        if state.withdrawn {
+            return Err(Reason::InvalidSpec.because(format!(
+                "The {kind} {key} was cancelled before it was submitted, so no job can depend on it. Remove that dependency."
+            )));
+        }
         if let Some(at) = &state.resource
             && (at.owner_account_id != self.location.account || at.region != self.location.region)
         {

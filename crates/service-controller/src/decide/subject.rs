@@ -41,6 +41,8 @@ pub struct Decision {
     pub advisories: Vec<Note>,
     /// The differences that were made in AWS, and not by an edit.
     pub strayed: Vec<Change>,
+    /// How long it is until the object is to be removed.
+    pub time_left: Option<Duration>,
 }
 
 impl Decision {
@@ -57,6 +59,7 @@ impl Decision {
             references: None,
             advisories: Vec::new(),
             strayed: Vec::new(),
+            time_left: None,
         }
     }
 

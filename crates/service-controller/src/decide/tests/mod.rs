@@ -3,6 +3,7 @@
 mod binding;
 mod correction;
 mod deletion;
+mod job_ends;
 mod ownership;
 mod prerequisites;
 mod record;
