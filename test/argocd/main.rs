@@ -15,5 +15,6 @@ mod world;
 
 mod application;
 mod health;
+mod jobs;
 mod migration;
 mod replace;

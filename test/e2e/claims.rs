@@ -99,7 +99,7 @@ async fn an_older_object_cannot_be_pointed_at_an_adopted_job() {
     other
         .because("Job", "it", "Ready", "ReferenceNotReady")
         .await;
-    let pointer = json!({ADOPTED: "true", "batch.services.k8s.aws/job-id": last_segment(&job)});
+    let pointer = json!({ADOPTED: "true", JOB_ID: last_segment(&job)});
     assert_no_takeover((world, other), "Job", &job, pointer).await;
 }
 

@@ -10,9 +10,6 @@ use crate::estate::definition;
 use crate::ownership::{lose, restored};
 use crate::world::*;
 
-const JOB_ID: &str = "batch.services.k8s.aws/job-id";
-const INTENT: &str = "batch.services.k8s.aws/submit-intent";
-
 pub fn job(name: &str) -> Value {
     object(
         "Job",
@@ -117,7 +114,7 @@ async fn a_job_that_is_invisible_for_a_while_is_waited_for() {
     // As `kubectl replace` would.
     world
         .ns
-        .annotate("Job", "unanswered", INTENT, Value::Null)
+        .annotate("Job", "unanswered", SUBMIT_INTENT, Value::Null)
         .await;
     world
         .ns
@@ -163,7 +160,10 @@ async fn expired_and_restored_jobs_are_never_submitted_again() {
     });
     world
         .ns
-        .create(annotated(job("ancient"), &[(INTENT, &stale.to_string())]))
+        .create(annotated(
+            job("ancient"),
+            &[(SUBMIT_INTENT, &stale.to_string())],
+        ))
         .await;
     let in_git = [
         (ADOPTION_POLICY, "adopt"),
@@ -435,7 +435,7 @@ async fn a_refusal_of_the_second_attempt_leaves_the_first_on_record() {
     ns.event("doubtful", "AccessDenied").await;
 
     let object = ns.get("Job", "doubtful").await.unwrap();
-    let intent = text_of(&object["metadata"]["annotations"][INTENT]);
+    let intent = text_of(&object["metadata"]["annotations"][SUBMIT_INTENT]);
     let intent: Value = serde_json::from_str(intent).unwrap();
     assert!(
         text_of(&intent["first"]) < text_of(&intent["at"]),

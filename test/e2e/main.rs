@@ -27,6 +27,7 @@ mod failover;
 mod foreign_replies;
 mod guide;
 mod job_commands;
+mod job_work;
 mod jobs;
 mod late_creates;
 mod live_checks;

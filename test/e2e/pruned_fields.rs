@@ -11,7 +11,7 @@ use crate::world::*;
 const KIND: &str = "JobDefinition";
 
 /// A world whose CRD lacks these properties.
-async fn with_old_crd(properties: &[&str]) -> (Cluster, World) {
+async fn with_old_crd(plural: &str, properties: &[&str]) -> (Cluster, World) {
     let (cluster, aws) = (Cluster::start().await, Simulator::start().await.unwrap());
     cluster
         .install_chart("ack-batch", "ack-system", json!({}))
@@ -25,7 +25,7 @@ async fn with_old_crd(properties: &[&str]) -> (Cluster, World) {
         .map(removal)
         .collect::<Value>()
         .to_string();
-    let crd = format!("jobdefinitions.{GROUP}");
+    let crd = format!("{plural}.{GROUP}");
     let args = ["patch", "crd", &crd, "--type=json", "-p", &patch];
     cluster.kubectl(&args).await.succeeded();
     cluster.restart_api_server().await;
@@ -42,7 +42,7 @@ async fn with_old_crd(properties: &[&str]) -> (Cluster, World) {
 /// Kills the controller after each of its first writes for the object that `adopter` makes.
 async fn assert_no_kill_makes_drift(adopter: fn(&str) -> Value) {
     let value = "spec/properties/containerProperties/properties/resourceRequirements/items/properties/value";
-    let (_cluster, mut world) = with_old_crd(&[value]).await;
+    let (_cluster, mut world) = with_old_crd("jobdefinitions", &[value]).await;
     for nth in 1..=4 {
         let name = format!("kill-{nth}");
         let definition = fixtures::container_definition(&name);
@@ -90,11 +90,24 @@ async fn a_status_without_the_newer_fields_is_left_alone() {
         "status/properties/drifted",
         "status/properties/syncedValues",
     ];
-    let (_cluster, world) = with_old_crd(&newer).await;
+    let (_cluster, world) = with_old_crd("jobdefinitions", &newer).await;
     world.ns.create(object(KIND, "it", definition("a"))).await;
     assert_eq!(
         world.ns.synced(KIND, "it").await["status"]["mode"],
         Value::Null
     );
     world.assert_silent(KIND, 3).await;
+}
+
+#[tokio::test]
+async fn a_job_s_status_without_the_newer_fields_is_left_alone_and_still_follows() {
+    let newer =
+        ["mode", "logGroupName", "runnableSince"].map(|it| format!("status/properties/{it}"));
+    let (_cluster, world) = with_old_crd("jobs", &newer.each_ref().map(String::as_str)).await;
+    world.seed();
+    world.ns.create(crate::jobs::job("it")).await;
+    let job = world.ns.synced("Job", "it").await;
+    world.assert_silent("Job", 3).await;
+    world.aws.finish_job(text_of(&job["status"]["jobID"]), 0);
+    world.ns.because("Job", "it", "Ready", "Succeeded").await;
 }

@@ -10,9 +10,6 @@ use crate::jobs::job;
 use crate::ownership::{lose, restored};
 use crate::world::*;
 
-const JOB_ID: &str = "batch.services.k8s.aws/job-id";
-const INTENT: &str = "batch.services.k8s.aws/submit-intent";
-
 pub async fn replace(ns: &Namespace, mut file: Value) {
     file["apiVersion"] = json!(format!("{GROUP}/v1alpha1"));
     let (args, file) = (["replace", "-n", ns.name(), "-f", "-"], file.to_string());
@@ -60,7 +57,7 @@ async fn marked(ns: &Namespace, kind: &str, name: &str, keys: &[&str]) -> Value 
 
 /// Waits until a replaced job has its intent and its finalizer back.
 pub async fn has_intent(ns: &Namespace, kind: &str, name: &str) {
-    marked(ns, kind, name, &[INTENT]).await;
+    marked(ns, kind, name, &[SUBMIT_INTENT]).await;
 }
 
 /// A world with a queue in which every field that is lost would be written.
@@ -167,7 +164,7 @@ async fn a_job_replaced_after_a_kill_in_mid_submission_runs_once() {
     let job = world.ns.synced("Job", "job").await;
     assert_eq!(world.writes(), ["SubmitJob"]);
     assert_eq!(job["status"]["jobID"], world.aws.jobs()[0]["jobId"]);
-    assert!(recorded["metadata"]["annotations"][INTENT].is_string());
+    assert!(recorded["metadata"]["annotations"][SUBMIT_INTENT].is_string());
     assert!(recorded["status"]["submitIntent"].is_string());
 }
 

@@ -134,7 +134,7 @@ impl Generator {
         let mut members = Map::new();
         for (field, inner) in properties
             .iter()
-            .filter(|(field, inner)| !field.ends_with("Ref") && !is_refused(inner))
+            .filter(|(field, inner)| is_for_aws(field) && !is_refused(inner))
         {
             if REQUIRED.split_whitespace().any(|name| name == field)
                 || self.rng.f64() < self.density
@@ -144,6 +144,11 @@ impl Generator {
         }
         members.into()
     }
+}
+
+/// The controller keeps these others to itself.
+fn is_for_aws(field: &str) -> bool {
+    !field.ends_with("Ref") && field != "ttlSecondsAfterFinished"
 }
 
 /// Whether the CRD declares a field only in order to refuse it.

@@ -6,13 +6,17 @@ use std::time::Duration;
 use batch_sim::{Options, Simulator, fixtures};
 use jiff::Timestamp;
 use lab::{
-    Cluster, Controller, ControllerBuilder, KubeRequest, Namespace, eventually, repository_root,
+    Cli, Cluster, Controller, ControllerBuilder, KubeRequest, Namespace, eventually,
+    repository_root,
 };
 use serde_json::{Value, json};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_ack-batch");
 pub const GROUP: &str = "batch.services.k8s.aws";
 pub const OWNER_TAG: &str = "batch.services.k8s.aws/owner";
+pub const CANCEL: &str = "batch.services.k8s.aws/cancel";
+pub const JOB_ID: &str = "batch.services.k8s.aws/job-id";
+pub const SUBMIT_INTENT: &str = "batch.services.k8s.aws/submit-intent";
 
 pub const ADOPTED: &str = "services.k8s.aws/adopted";
 pub const ADOPTION_FIELDS: &str = "services.k8s.aws/adoption-fields";
@@ -61,6 +65,20 @@ impl World {
     /// Puts the environment `env`, the queue `queue` and the definition `def` in AWS.
     pub fn seed(&self) {
         seed(&self.aws);
+    }
+
+    /// The commands, for somebody who may do anything with the jobs of the namespace, which is their default.
+    pub async fn user(&self) -> Cli {
+        let (cluster, ns) = (Cluster::shared(), &self.ns);
+        let role = json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"});
+        let subjects = json!([{"kind": "ServiceAccount", "name": "user"}]);
+        let binding = json!({"kind": "RoleBinding", "metadata": {"name": "user"}, "roleRef": role, "subjects": subjects});
+        ns.apply(object("ServiceAccount", "user", Value::Null))
+            .await;
+        ns.apply(binding).await;
+        let kubeconfig = cluster.kubeconfig_as(ns, "user").await;
+        await_rights(ns, "user").await;
+        Cli::new(BINARY, &self.aws.url()).with_kubeconfig(&kubeconfig)
     }
 
     pub fn owner(&self, name: &str) -> String {
@@ -119,15 +137,21 @@ impl World {
         assert_no_kube_writes(&self.controller, since);
     }
 
-    /// Every read must be in the read-only policy, and every call in the full one.
+    /// Every read must be in the read-only policy, and every call in the full one. A user's commands
+    /// have a policy of their own, which allows no write.
     fn check_iam(&self) {
         let (read_only, full) = (allowed_by("read-only.json"), allowed_by("full.json"));
-        for request in self
-            .aws
-            .requests()
-            .iter()
-            .filter(|request| request.is_batch())
-        {
+        let of_user = allowed_by("job-user.json");
+        let all = self.aws.requests().into_iter();
+        for request in all.filter(|request| request.is_batch() || request.is_for_logs()) {
+            if request.access_key == Cli::USER_KEY {
+                let is_allowed = request.iam_actions().iter().all(|it| of_user.contains(it));
+                assert!(
+                    is_allowed && !request.is_write(),
+                    "config/iam/job-user.json lacks {request:?}"
+                );
+                continue;
+            }
             for action in request.iam_actions() {
                 assert!(
                     full.contains(&action),
@@ -148,6 +172,46 @@ impl Drop for World {
             self.check_iam();
         }
     }
+}
+
+/// Waits until the API server's authorizer knows that a ServiceAccount may make Jobs.
+pub async fn await_rights(ns: &Namespace, account: &str) {
+    let (user, jobs) = (
+        format!("--as=system:serviceaccount:{ns}:{account}"),
+        format!("jobs.{GROUP}"),
+    );
+    let args = [
+        "auth",
+        "can-i",
+        "create",
+        &jobs,
+        "--namespace",
+        ns.name(),
+        &user,
+    ];
+    eventually("the role to hold", async || {
+        Cluster::shared()
+            .kubectl(&args)
+            .await
+            .status
+            .success()
+            .then_some(())
+    })
+    .await;
+}
+
+/// A file of `config/jobs`.
+pub fn job_sample(name: &str) -> String {
+    std::fs::read_to_string(repository_root().join("config/jobs").join(name)).unwrap()
+}
+
+/// Applies the sample's ServiceAccount and role, and gives AWS the queue and definitions that the samples name.
+pub async fn prepare_for_job_samples(ns: &Namespace, aws: &batch_sim::Scope) {
+    lab::seed_for_job_samples(aws);
+    for object in lab::parse_manifests(&job_sample("runner.yaml")) {
+        ns.apply(object).await;
+    }
+    await_rights(ns, "batch-runner").await;
 }
 
 pub fn allowed_by(policy: &str) -> BTreeSet<String> {

@@ -36,7 +36,7 @@ async fn a_release_has_all_its_files_and_each_names_the_same_image() {
         String::from_utf8(output.stdout).unwrap()
     };
 
-    assert_eq!(shell("sha256sum --check SHA256SUMS").lines().count(), 4);
+    assert_eq!(shell("sha256sum --check SHA256SUMS").lines().count(), 5);
     let index = &parse_manifests(&shell("tar -xOf *.image.tar manifest.json"))[0];
     assert_eq!(index[0]["RepoTags"], json!([IMAGE]));
     let unpacked = shell(
@@ -44,6 +44,21 @@ async fn a_release_has_all_its_files_and_each_names_the_same_image() {
     );
     assert!(unpacked.starts_with(&format!("ack-batch {VERSION}\n")));
     assert_eq!(unpacked.lines().count(), 4);
+
+    let plugin = parse_manifests(&shell("cat ack-batch-krew.yaml")).remove(0);
+    let platform = &plugin["spec"]["platforms"][0];
+    let [uri, sum, bin] = ["uri", "sha256", "bin"].map(|field| text_of(&platform[field]));
+    assert!(
+        uri.contains(&format!("/releases/download/v{VERSION}/")),
+        "{uri}"
+    );
+    let archive = last_segment(uri);
+    // krew refuses an archive that holds a link.
+    let help = shell(&format!(
+        "echo '{sum}  {archive}' | sha256sum --check; test -z \"$(tar -tvzf {archive} | grep '^[lh]')\"; \
+         ln -s {bin} kubectl-ack_batch; ./kubectl-ack_batch why --help"
+    ));
+    assert!(help.contains("kubectl ack-batch why"), "{help}");
 
     let release = Release {
         chart: dist.join(format!("ack-batch-{VERSION}.tgz")),

@@ -97,6 +97,28 @@ async fn it_runs_with_pod_identity() {
     adopts_a_queue(&aws, &variables, FILE).await;
 }
 
+#[tokio::test]
+async fn the_cron_job_s_pod_runs_a_job_in_its_own_namespace_and_ends_with_it() {
+    let (cluster, world) = (Cluster::shared(), World::start().await);
+    let ns = &world.ns;
+    prepare_for_job_samples(ns, &world.aws).await;
+    world
+        .aws
+        .script_new_jobs(&[(std::time::Duration::ZERO, "FAILED")], 7);
+    let cron_job = lab::parse_manifests(&job_sample("cronjob.yaml")).remove(0);
+    let spec = cron_job["spec"]["jobTemplate"]["spec"].clone();
+    let tonight = ns.create(object("KubernetesJob", "tonight", spec)).await;
+    let image = Image::build(BINARY);
+    let container = image
+        .start_pod(cluster, &tonight, "aws.test", &[], &[])
+        .await;
+    assert_eq!(
+        eventually("the pod to end", async || container.exit_code()).await,
+        7
+    );
+    assert!(holds(&ns.get("Job", "tonight").await.unwrap(), "Failed"));
+}
+
 #[test]
 fn it_holds_only_what_the_binary_needs() {
     let image = Image::build(BINARY);

@@ -5,6 +5,8 @@ use ack_batch_aws::{Created, Error, Failure, Observed, Phase, tags};
 use ack_batch_service_controller::{Outcome, Write};
 use serde_json::{Value, json};
 
+use crate::decisions::DAYS_AGO;
+
 pub const ACCOUNT: &str = "111122223333";
 pub const REGION: &str = "eu-west-1";
 pub const NAME: &str = "it";
@@ -53,6 +55,7 @@ pub enum Call {
     Disable(u8),
     /// A bit for each number.
     Delete(u16),
+    Cancel(u8),
     Release(u16),
 }
 
@@ -126,9 +129,10 @@ impl Resource {
             ("team", self.has_team_tag.then(|| "theirs".to_owned())),
         ];
         let details = match kind {
-            Kind::Job => {
-                json!({"jobID": job_id(self.number), "status": if self.finished { "SUCCEEDED" } else { "RUNNING" }})
+            Kind::Job if self.finished => {
+                json!({"jobID": job_id(self.number), "status": "SUCCEEDED", "stoppedAt": DAYS_AGO})
             }
+            Kind::Job => json!({"jobID": job_id(self.number), "status": "RUNNING"}),
             Kind::JobDefinition => json!({"revision": self.number}),
             _ => json!({"uuid": self.number.to_string()}),
         };
@@ -191,6 +195,7 @@ impl Call {
             },
             Write::Disable(current) => Self::Disable(number(&current.arn)),
             Write::Delete(current) => Self::Delete(1 << number(&current.arn)),
+            Write::Cancel { job, .. } => Self::Cancel(number(&job.arn)),
             Write::Deregister(all) => Self::Delete(all.iter().map(|it| 1 << number(&it.arn)).sum()),
             Write::Release(arns) => Self::Release(arns.iter().map(|arn| 1 << number(arn)).sum()),
         }
@@ -199,7 +204,9 @@ impl Call {
     pub fn touches(self, resource: &Resource) -> bool {
         match self {
             Self::Create { .. } => false,
-            Self::Update { number, .. } | Self::Disable(number) => resource.number == number,
+            Self::Update { number, .. } | Self::Disable(number) | Self::Cancel(number) => {
+                resource.number == number
+            }
             Self::Delete(numbers) | Self::Release(numbers) => numbers & (1 << resource.number) != 0,
         }
     }
@@ -295,7 +302,7 @@ impl Aws {
                 }
                 Call::Disable(_) => (resource.owner, resource.disabled) = (Some(who), true),
                 Call::Release(_) => (resource.owner, resource.maker) = (None, None),
-                Call::Delete(_) | Call::Create { .. } => resource.finished = true,
+                Call::Delete(_) | Call::Cancel(_) | Call::Create { .. } => resource.finished = true,
             }
         }
         self.keep(|resource| kind.runs_once() || !resource.finished);

@@ -35,6 +35,8 @@ pub struct Reconcile {
     repairs: bool,
     /// A user had asked to retain before it began.
     pub must_retain: bool,
+    /// A user had cancelled the job before it began, and has not taken that back.
+    pub must_not_submit: bool,
 }
 
 enum Request {
@@ -98,6 +100,10 @@ impl Reconcile {
             Action::Report(_) => {
                 first_due(&[with_metadata]).unwrap_or(Request::LatestStatus(plan.report.unwrap().0))
             }
+            Action::RemoveObject => Request::Put(Object {
+                deleting: true,
+                ..object
+            }),
             Action::Requeue(_) | Action::ReleaseFields => Request::End,
         }
     }
@@ -164,6 +170,7 @@ impl World {
             has_annotated: false,
             repairs: self.history[who].is_damaged && self.objects[who] == Some(object),
             must_retain: self.must_retain(who),
+            must_not_submit: self.history[who].is_cancelled,
         });
         Some(())
     }
@@ -267,6 +274,10 @@ impl World {
             (seen.object, seen.filled, seen.other) = (new, true, None);
             seen.found = seen.found.or(seen.named.take());
         }
+        if new.deleting && !old.deleting {
+            self.judge_removal(who, old);
+            return false;
+        }
         self.objects[who].is_some()
     }
 
@@ -309,7 +320,7 @@ impl World {
                 }
                 seen.confirmed[*check as usize] = Some(*check);
             }
-            Query::Targets | Query::Prerequisites(_) => {
+            Query::Targets | Query::Prerequisites(_) | Query::FailedChildren(_) => {
                 unreachable!("no object in the model names another resource")
             }
         }

@@ -39,11 +39,16 @@ pub struct Object {
 
 /// What the conditions tell a user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(
+    clippy::struct_excessive_bools,
+    reason = "each is a fact of the status"
+)]
 pub struct Shown {
     pub reason: &'static str,
     pub is_synced: bool,
     pub is_terminal: bool,
     pub reports_edit: bool,
+    pub is_withdrawn: bool,
 }
 
 /// A reply to a read, where `None` is a throttled one.
@@ -154,6 +159,7 @@ impl Seen {
                     reason: verdict.note.reason.word(),
                     is_synced: verdict.health == Health::Synced,
                     is_terminal: verdict.health == Health::Terminal,
+                    is_withdrawn: decision.record.withdrawal().is_some(),
                     reports_edit: decision
                         .advisories
                         .iter()

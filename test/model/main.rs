@@ -230,6 +230,7 @@ macro_rules! checks {
 
 checks! {
     submitting_a_job adopting_a_job creating_an_environment revising_a_definition
+    cancelling_a_job cancelling_a_watched_job
     creating_what_it_may_adopt filling_in_a_spec replacing_a_filled_in_spec
     adopting_with_a_spec creating_one_name_twice
     claiming_an_adopted_environment claiming_what_was_only_watched claiming_an_adopted_job

@@ -1,7 +1,11 @@
 //! The promises, held against a history that the product has no part in keeping.
 
 use ack_batch_api::Kind;
-use ack_batch_api::annotations::{ADOPTED, ADOPTION_POLICY, DELETION_POLICY, JOB_ID, READ_ONLY};
+use ack_batch_api::annotations::{
+    ADOPTED, ADOPTION_POLICY, CANCEL, DELETION_POLICY, JOB_ID, READ_ONLY,
+};
+
+use ack_batch_api::kinds::job::TTL;
 
 use crate::aws::{self, Call, Reply, TagChange};
 use crate::controller::Reconcile;
@@ -38,6 +42,9 @@ pub struct History {
     pub may_be_unknown: bool,
     /// It has told its user either the job's ID or that the outcome is unknown.
     pub knows_of_its_job: bool,
+    pub is_cancelled: bool,
+    /// It has told its user that its job was cancelled before it was submitted.
+    was_withdrawn: bool,
     runs: u8,
     /// The resource for which it was first shown as synced, or that it last made.
     bound_to: Option<u8>,
@@ -62,8 +69,13 @@ impl History {
     }
 
     pub fn note(&mut self, edit: Edit, new: Object) {
+        // A cancellation can be taken back until the controller has answered it.
+        self.is_cancelled = self.was_withdrawn || new.annotations.0.get(CANCEL).is_some();
         match edit {
-            Edit::Change | Edit::ChangeBadly | Edit::Revert => self.was_edited = true,
+            Edit::Change | Edit::ChangeBadly | Edit::Revert | Edit::Cancel => {
+                self.was_edited = true;
+            }
+            Edit::Uncancel => self.is_damaged = true,
             Edit::Replace | Edit::ReplaceWithMore => {
                 (self.was_replaced, self.is_damaged) = (true, true);
             }
@@ -110,9 +122,23 @@ impl World {
             history.bound_to.get_or_insert(current.number);
             history.holds = true;
         }
+        if shown.is_withdrawn {
+            (history.was_withdrawn, history.is_cancelled) = (true, true);
+            if history.runs > 0 {
+                self.broken = Some(Promise::AJobRunsOnce);
+            }
+        }
         history.knows_of_its_job |=
             matches!(shown.reason, "OutcomeUnknown" | "Submitted" | "InProgress");
         self.shown[who] = Some(shown);
+    }
+
+    /// The controller has deleted an object, which takes a TTL and a job that has ended.
+    pub fn judge_removal(&mut self, who: usize, object: Object) {
+        self.history[who].was_deleted = true;
+        if object.spec.0.get(TTL).is_none() || self.aws.all().any(|job| !job.finished) {
+            self.broken = Some(Promise::NothingIsDestroyedByAccident);
+        }
     }
 
     /// Holds a call against the promises as it is sent, whatever becomes of it.
@@ -126,8 +152,14 @@ impl World {
             self.broken = Some(Promise::AdoptionWritesNothing);
         }
         // It is luck if AWS refuses this, as it does when the queue is gone.
-        if matches!(call, Call::Create { .. }) && history.runs > 0 {
+        if matches!(call, Call::Create { .. }) && (history.runs > 0 || reconcile.must_not_submit) {
             self.broken = Some(Promise::AJobRunsOnce);
+        }
+        let annotations = object.annotations.0;
+        if matches!(call, Call::Cancel(_))
+            && (annotations.get(CANCEL).is_none() || annotations.get(READ_ONLY).is_some())
+        {
+            self.broken = Some(Promise::NothingIsDestroyedByAccident);
         }
         let strips_tag = matches!(
             call,
@@ -244,7 +276,13 @@ impl World {
             .or(self.aws.all().next_back());
         let differs = actual.is_some_and(|it| Some(it.value) != wanted);
         let other = self.shown[1 - who].filter(|it| it.reason != "AlreadyOwned");
-        !object.deleting
+        let is_asked = |key| object.annotations.0.get(key).is_some();
+        let runs_on = is_asked(CANCEL)
+            && !is_asked(READ_ONLY)
+            && shown.is_synced
+            && self.aws.all().any(|job| !job.finished);
+        let stays_on = object.spec.0.get(TTL).is_some() && object.record(kind).has_ended();
+        !(object.deleting || runs_on || stays_on)
             && match shown.reason {
                 // A restore has no digests to compare if a replace had dropped them before.
                 _ if shown.is_synced && kind.runs_once() => {

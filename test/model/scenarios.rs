@@ -10,8 +10,8 @@ use crate::aws::{self, NAME, REFUSED, Resource};
 use crate::decisions::Object;
 use crate::memo::Json;
 use crate::world::Edit::{
-    self, Change, ChangeBadly, Create, Delete, EndReadOnly, Replace, ReplaceWithMore, Restore,
-    Retain, RetainNamespace, Revert,
+    self, Cancel, Change, ChangeBadly, Create, Delete, EndReadOnly, Expire, Replace,
+    ReplaceWithMore, Restore, Retain, RetainNamespace, Revert, Uncancel,
 };
 use crate::world::Incident::{
     self, DaysPass, JobEnds, QueueIsDeleted, QueueIsMadeAgain, ResourceIsDeleted, StrangerCreates,
@@ -105,6 +105,21 @@ pub fn adopting_a_job() -> Scenario {
     }
 }
 
+pub fn cancelling_a_job() -> Scenario {
+    let edits = &[Cancel, Uncancel, Expire, Replace, Restore, Delete];
+    alone(Kind::Job, edits, &[JobEnds])
+}
+
+pub fn cancelling_a_watched_job() -> Scenario {
+    let mut annotations = adopted_job();
+    annotations[READ_ONLY] = json!("true");
+    Scenario {
+        edits: [&[Cancel, Uncancel, EndReadOnly, Expire, Restore], &[]],
+        incidents: &[JobEnds],
+        ..adopting(Kind::Job, annotations, aws::spec(Kind::Job, 1))
+    }
+}
+
 pub fn creating_an_environment() -> Scenario {
     let edits = &[
         Change,
@@ -182,7 +197,7 @@ pub fn claiming_what_was_only_watched() -> Scenario {
 
 pub fn claiming_an_adopted_job() -> Scenario {
     let second = json!({JOB_ID: aws::job_id(1), ADOPTED: "true", DELETION_POLICY: "delete"});
-    contested(Kind::Job, adopted_job(), second, &[Create, Delete])
+    contested(Kind::Job, adopted_job(), second, &[Create, Cancel, Delete])
 }
 
 /// The older object starts with a spec that AWS refuses.

@@ -1,7 +1,8 @@
 //! The state of the cluster, the controller and AWS, and all that users and faults do to it.
 
 use ack_batch_api::Kind;
-use ack_batch_api::annotations::{DELETION_POLICY, READ_ONLY};
+use ack_batch_api::annotations::{CANCEL, DELETION_POLICY, READ_ONLY};
+use ack_batch_api::kinds::job::TTL;
 use ack_batch_service_controller::Wait;
 use serde_json::json;
 
@@ -55,6 +56,11 @@ pub enum Edit {
     Retain,
     RetainNamespace,
     EndReadOnly,
+    Cancel,
+    /// Takes that annotation away again.
+    Uncancel,
+    /// Sets a TTL of zero.
+    Expire,
 }
 
 /// What happens in AWS.
@@ -108,6 +114,9 @@ impl World {
             return None;
         }
         history.note(edit, new);
+        if let Some(reconcile) = &mut self.reconcile {
+            reconcile.must_not_submit &= history.is_cancelled;
+        }
         self.shown[who] = None;
         self.stale[who] = self.stale[who].or(lags.then_some(before));
         self.set_object(who, new);
@@ -237,9 +246,21 @@ fn edited(kind: Kind, old: Object, file: Object, edit: Edit, history: &History) 
         Edit::ChangeBadly => with_spec(old.spec.with(field, Json::of(REFUSED))),
         Edit::Revert if has_bad_tag => with_spec(old.spec.with("tags", null)),
         Edit::Revert => with_spec(old.spec.with(field, Json::of(value.map(|_| 1)?))),
+        Edit::Cancel => Some(annotated(CANCEL, Json::of("Enough"))),
+        Edit::Expire if old.spec.0.get(TTL).is_some() => None,
+        Edit::Expire => Some(Object {
+            spec: old.spec.with(TTL, Json::of(0)),
+            generation: old.generation + 1,
+            ..old
+        }),
         Edit::EndReadOnly => Some(annotated(READ_ONLY, null)),
         // Excluded: both records lost at once, and a deletion while the finalizer is missing.
-        Edit::Replace | Edit::ReplaceWithMore | Edit::Restore if history.is_damaged => None,
+        Edit::Replace | Edit::ReplaceWithMore | Edit::Restore | Edit::Uncancel
+            if history.is_damaged =>
+        {
+            None
+        }
+        Edit::Uncancel => Some(annotated(CANCEL, null)),
         Edit::Replace => {
             let is_bare = aws::value_in(kind, file.spec.0).is_none();
             let retains = old.annotations.0.get(DELETION_POLICY);

@@ -134,7 +134,7 @@ fn repeated(item: &Item, writes: &[&Request]) -> Option<String> {
 }
 
 fn trespassed(item: &Item, writes: &[&Request]) -> Option<String> {
-    let may_destroy = fate(item, writes) != Fate::Kept;
+    let may_destroy = fate(item, writes) != Fate::Kept || item.cancelled;
     let may_write = |write: &Request| match item.origin {
         Origin::Created | Origin::Crossplane => true,
         Origin::Squatting => false,
@@ -182,11 +182,15 @@ fn leaked(item: &Item, writes: &[&Request], records: &[Value]) -> Option<String>
     let left = records
         .iter()
         .find(left)
-        .filter(|_| fate(item, writes) == Fate::Deleted)?;
+        .filter(|_| fate(item, writes) == Fate::Deleted || (item.cancelled && !item.deleted))?;
     Some(format!("it was left in AWS: {left}"))
 }
 
 fn behind(aws: &Simulator, item: &Item, object: &Value) -> Option<String> {
+    // Such a job may never have been submitted, or have ended before an edit.
+    if item.cancelled {
+        return None;
+    }
     let status = &object["status"];
     let arn = match item.origin {
         Origin::Crossplane => &status["atProvider"]["jobArn"],

@@ -55,6 +55,9 @@ fn state(item: &Item, objects: &HashMap<&str, Vec<Value>>) -> State {
         _ if item.deleted => false,
         Origin::Squatting => condition(object, "ACK.Terminal")["reason"] == "AlreadyExists",
         Origin::Crossplane => crossplane::is_synced(object) && holds(object, "Ready"),
+        _ if item.cancelled => {
+            is_synced(object) && (holds(object, "Failed") || holds(object, "Complete"))
+        }
         _ => is_synced(object),
     };
     if !converged {

@@ -6,13 +6,11 @@ use std::time::Instant;
 use serde_json::Value;
 
 use super::recipes::Recipe;
-use crate::world::items;
+use crate::world::{JOB_ID, SUBMIT_INTENT, items};
 
 /// The kind by which the lab knows Crossplane's Job.
 pub const FRONT: &str = "CrossplaneJob";
 
-pub const SUBMIT_INTENT: &str = "batch.services.k8s.aws/submit-intent";
-pub const JOB_ID: &str = "batch.services.k8s.aws/job-id";
 pub const EXTERNAL_NAME: &str = "crossplane.io/external-name";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,6 +43,7 @@ pub struct Item {
     pub restores: Vec<Restore>,
     pub dropped: Dropped,
     pub deleted: bool,
+    pub cancelled: bool,
     /// The user's steps, for the report of a failure.
     pub history: Vec<&'static str>,
 }
@@ -61,6 +60,10 @@ impl Item {
             Origin::Crossplane => FRONT,
             _ => self.recipe.kind,
         }
+    }
+
+    pub fn can_be_cancelled(&self) -> bool {
+        self.recipe.prefix.is_empty() && self.origin != Origin::Crossplane && !self.cancelled
     }
 
     pub fn is_created(&self) -> bool {

@@ -8,8 +8,8 @@ use kube::api::{
 use lab::{Namespace, eventually};
 use serde_json::{Value, json};
 
-use super::item::{EXTERNAL_NAME, Item, JOB_ID, Origin, Restore, SUBMIT_INTENT};
-use crate::world::{ADOPTED, items, text_of};
+use super::item::{EXTERNAL_NAME, Item, Origin, Restore};
+use crate::world::{ADOPTED, JOB_ID, SUBMIT_INTENT, items, text_of};
 
 const CONTROLLERS_ANNOTATIONS: [&str; 5] = [
     ADOPTED,

@@ -85,9 +85,10 @@ impl<'a> Work<'a> {
             all.filter(|taken| **taken == step).count()
         };
         format!(
-            "{} resources, {} steps, {} replaces, {} restores, {} reverts ({} of refused edits)",
+            "{} resources, {} steps, {} cancels, {} replaces, {} restores, {} reverts ({} of refused edits)",
             self.items.len(),
             self.steps,
+            count("cancel"),
             count("replace"),
             count("restore"),
             count("revert") + count("revert refused"),
@@ -117,6 +118,9 @@ impl<'a> Work<'a> {
         }
         let picked = self.live().nth(pick);
         match picked {
+            Some(index) if action % 2 == 0 && self.items[index].can_be_cancelled() => {
+                self.cancel(index).await;
+            }
             Some(index) if action >= 7 => self.delete(index).await,
             Some(index) if action >= 4 => drop(self.edit(index, false).await),
             _ => self.add_any().await,
@@ -231,6 +235,7 @@ impl<'a> Work<'a> {
             restores: Vec::new(),
             dropped: Dropped::default(),
             deleted: false,
+            cancelled: false,
             history: Vec::new(),
         });
         if !manifest.is_null() {
@@ -248,6 +253,17 @@ impl<'a> Work<'a> {
         let is_filled = object["metadata"]["annotations"][ADOPTED] == "true"
             && fields.any(|(field, _)| field != "name");
         (item.origin != Origin::AdoptedByAnnotation || is_filled).then_some(object)
+    }
+
+    async fn cancel(&mut self, index: usize) {
+        if self.ready(&self.items[index]).await.is_some() {
+            let item = &mut self.items[index];
+            self.ns
+                .annotate(item.kind(), &item.name, CANCEL, "Enough")
+                .await;
+            item.cancelled = true;
+            item.history.push("cancel");
+        }
     }
 
     async fn delete(&mut self, index: usize) {

@@ -1,13 +1,23 @@
-//! The commands of the real binary that need AWS and no cluster.
+//! The commands of the real binary, as a user runs them.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::REGION;
-use crate::process::temp_dir;
-use crate::tools::{Invocation, Output};
+use serde_json::{Value, json};
+use tempfile::TempDir;
 
-/// Runs `ack-batch export` or `ack-batch plan` against one stand-in for AWS.
+use crate::pod::Launch;
+use crate::process::{Process, temp_dir};
+use crate::tools::{Invocation, Output, sealed_environment};
+use crate::wait::Poll;
+use crate::{Cluster, Namespace, REGION, eventually};
+
+/// The commands for one job that read AWS, and those that do not.
+const READERS: [&str; 4] = ["run", "rerun", "logs", "why"];
+const CLUSTER_ONLY: [&str; 2] = ["wait", "cancel"];
+
+/// Runs `ack-batch` against one stand-in for AWS.
+#[derive(Clone)]
 pub struct Cli {
     binary: PathBuf,
     aws_url: String,
@@ -16,7 +26,41 @@ pub struct Cli {
     limit: Option<String>,
 }
 
+/// A command that is under way.
+pub struct Running {
+    process: Process,
+    _home: TempDir,
+}
+
+impl Running {
+    /// Waits until standard output and error, which come as one text, hold this.
+    pub async fn prints(&self, text: &str) {
+        let mut poll = Poll::new();
+        while !self.process.output().contains(text) {
+            let again = poll.again().await;
+            assert!(
+                again,
+                "waited in vain for {text:?} in:\n{}",
+                self.process.output()
+            );
+        }
+    }
+
+    pub fn signal(&mut self, name: &str) {
+        self.process.signal(name);
+    }
+
+    /// The exit code, and all that it has printed.
+    pub async fn end(mut self) -> (Option<i32>, String) {
+        let status = eventually("the command to end", async || self.process.exit_status()).await;
+        (status.code(), self.process.output())
+    }
+}
+
 impl Cli {
+    /// The key of a person, by which a test tells a command's calls from the controller's.
+    pub const USER_KEY: &str = "lab-user-key";
+
     pub fn new(binary: impl Into<PathBuf>, aws_url: &str) -> Self {
         Self {
             binary: binary.into(),
@@ -30,6 +74,12 @@ impl Cli {
     pub fn env(mut self, name: &'static str, value: &str) -> Self {
         self.environment.push((name, value.to_owned()));
         self
+    }
+
+    /// For the commands about one job: as somebody whose kubeconfig is this, with keys of their own.
+    pub fn with_kubeconfig(self, path: &Path) -> Self {
+        self.env("KUBECONFIG", &path.display().to_string())
+            .env("AWS_ACCESS_KEY_ID", Self::USER_KEY)
     }
 
     /// Gives the command a terminal, all of whose text comes back as standard output.
@@ -55,16 +105,7 @@ impl Cli {
     /// Runs commands as somebody would type them in `dir`, and stops at the first that fails. They
     /// have the system's programs, kubectl, and an `ack-batch` that talks to the stand-in.
     pub async fn shell(&self, dir: &Path, commands: &str) -> Output {
-        let (git, kubectl) = (crate::peers::git::program(), crate::tool_path("kubectl"));
-        let script = format!(
-            "PATH=\"$PATH:$(dirname '{}'):$(dirname '{}')\"\n\
-             ack-batch() {{ '{}' \"$@\" {}; }}\ncd '{}'\n{commands}",
-            git.display(),
-            kubectl.display(),
-            self.binary.display(),
-            self.endpoints().join(" "),
-            dir.display(),
-        );
+        let script = format!("{}cd '{}'\n{commands}", self.shell_set_up(), dir.display());
         let environment = [
             &[("PATH", "/usr/bin:/bin".to_owned())],
             &self.environment[..],
@@ -80,14 +121,91 @@ impl Cli {
         invocation.run(temp_dir("shell").path(), b"").await
     }
 
-    fn endpoints(&self) -> [&str; 5] {
-        [
+    /// What a shell needs for kubectl and that `ack-batch`, which also stands in for the plugin.
+    pub fn shell_set_up(&self) -> String {
+        let (git, kubectl) = (crate::peers::git::program(), crate::tool_path("kubectl"));
+        let (binary, kubectl) = (self.binary.display(), kubectl.display());
+        let call = |command| self.with_endpoints(&[command])[1..].join(" ");
+        format!(
+            "PATH=\"$PATH:$(dirname '{}'):$(dirname '{kubectl}')\"\n\
+             kubectl() {{ if [ \"${{1-}}\" = ack-batch ]; then \"$@\"; else '{kubectl}' \"$@\"; fi; }}\n\
+             ack-batch() {{ case ${{1-}} in\n\
+             {}) '{binary}' \"$1\" {} \"${{@:2}}\" ;;\n\
+             {}) '{binary}' \"$@\" ;;\n\
+             *) '{binary}' \"$@\" {} ;;\n\
+             esac; }}\n",
+            git.display(),
+            READERS.join("|"),
+            call(READERS[0]),
+            CLUSTER_ONLY.join("|"),
+            call("export"),
+        )
+    }
+
+    fn with_endpoints<'a>(&'a self, args: &[&'a str]) -> Vec<&'a str> {
+        let endpoints = [
             "--aws-endpoint-url",
             &self.aws_url,
             "--aws-identity-endpoint-url",
             &self.aws_url,
-            "--allow-unsafe-aws-endpoint-urls",
-        ]
+            "--allow-unsafe-aws-endpoint-urls=true",
+        ];
+        match args {
+            [command, ..] if CLUSTER_ONLY.contains(command) => args.to_vec(),
+            // All that follows `--` is the job's.
+            [command, rest @ ..] if READERS.contains(command) => {
+                let start = [*command, "--aws-logs-endpoint-url", &self.aws_url];
+                [&start[..], &endpoints, rest].concat()
+            }
+            _ => [args, &endpoints].concat(),
+        }
+    }
+
+    /// Starts a command, and leaves it running.
+    pub fn spawn(&self, args: &[&str]) -> Running {
+        let home = temp_dir("cli");
+        let mut environment = sealed_environment(home.path());
+        environment
+            .extend((self.environment.iter()).map(|(name, it)| ((*name).to_owned(), it.clone())));
+        let args = self.with_endpoints(args).into_iter().map(str::to_owned);
+        let log = home.path().join("log");
+        Running {
+            process: Process::spawn(&self.binary, &args.collect::<Vec<_>>(), &environment, log),
+            _home: home,
+        }
+    }
+
+    /// Starts a pod of a Kubernetes Job, with its arguments and under its ServiceAccount.
+    pub async fn spawn_pod(&self, cluster: &Cluster, ns: &Namespace, job: &Value) -> Running {
+        let launch = Launch::of(job, "pod");
+        let kubeconfig = cluster.kubeconfig_as(ns, &launch.service_account).await;
+        let args: Vec<_> = launch.args.iter().map(String::as_str).collect();
+        self.clone().with_kubeconfig(&kubeconfig).spawn(&args)
+    }
+
+    /// Stands in for the kubelet and Kubernetes's Job controller: waits for a Kubernetes Job, runs one
+    /// pod of it, and gives it the status that follows. Returns the pod's exit code.
+    pub async fn run_kubernetes_job(
+        &self,
+        cluster: &Cluster,
+        ns: &Namespace,
+        name: &str,
+    ) -> Option<i32> {
+        const KIND: &str = "KubernetesJob";
+        let is_new = |job: &Value| job["status"]["startTime"].is_null();
+        let job = ns.wait_for(KIND, name, "a new Job", is_new).await;
+        let (code, _) = self.spawn_pod(cluster, ns, &job).await.end().await;
+        let at = &job["metadata"]["creationTimestamp"];
+        let holds = |name| json!({"type": name, "status": "True", "lastTransitionTime": at});
+        let status = if code == Some(0) {
+            let conditions = ["SuccessCriteriaMet", "Complete"].map(holds);
+            json!({"startTime": at, "completionTime": at, "succeeded": 1, "conditions": conditions})
+        } else {
+            let conditions = ["FailureTarget", "Failed"].map(holds);
+            json!({"startTime": at, "failed": 1, "conditions": conditions})
+        };
+        ns.patch_status(KIND, name, json!({"status": status})).await;
+        code
     }
 
     pub async fn run_with_stdin(&self, args: &[&str], stdin: impl AsRef<[u8]>) -> Output {
@@ -103,7 +221,7 @@ impl Cli {
         } else {
             (&self.binary, &[])
         };
-        let args = [before, args, &self.endpoints()].concat();
+        let args = [before, &self.with_endpoints(args)].concat();
         let invocation = Invocation {
             environment: &self.environment,
             ..Invocation::of(program, &args)

@@ -178,6 +178,15 @@ impl Cluster {
         token.expect("the reply holds a token")
     }
 
+    /// A kubeconfig for a ServiceAccount, with its namespace as the default.
+    pub async fn kubeconfig_as(&self, ns: &Namespace, service_account: &str) -> PathBuf {
+        let token = self.token(ns.name(), service_account).await;
+        let server = self.admin.cluster_url.to_string();
+        let path = (self.plane.home()).join(format!("kubeconfig-{ns}-{service_account}"));
+        std::fs::write(&path, self.kubeconfig_for(&server, &token, ns.name())).expect("a new file");
+        path
+    }
+
     /// A configuration that trusts the API server and adds no credentials or retries of its own.
     pub(crate) fn anonymous_config(&self) -> kube::Config {
         let mut config = self.admin.clone();

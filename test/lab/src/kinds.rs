@@ -11,6 +11,9 @@ pub(crate) fn resource(kind: &str) -> ApiResource {
         let job = GroupVersionKind::gvk("batch.aws.crossplane.io", "v1alpha1", "Job");
         return ApiResource::from_gvk(&job);
     }
+    if kind == "KubernetesJob" {
+        return ApiResource::from_gvk(&GroupVersionKind::gvk("batch", "v1", "Job"));
+    }
     let (group, version) = match kind {
         "ComputeEnvironment" | "Job" | "JobDefinition" | "JobQueue" | "SchedulingPolicy"
         | "ConsumableResource" | "ServiceEnvironment" | "QuotaShare" | "ServiceJob"

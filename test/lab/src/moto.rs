@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use axum::body::{Body, Bytes};
 use axum::extract::State;
+use axum::http::request::Builder;
 use hyper::{Request, Response, StatusCode};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -223,6 +224,25 @@ impl MotoAccount {
         }
     }
 
+    /// Adds lines to a log stream, which is made if need be. moto's jobs write none.
+    pub async fn write_log(&self, group: &str, stream: &str, lines: &[&str]) {
+        let now = std::time::UNIX_EPOCH
+            .elapsed()
+            .expect("a clock")
+            .as_millis();
+        let events = lines
+            .iter()
+            .map(|it| json!({"timestamp": now, "message": it}));
+        let input = json!({"logGroupName": group, "logStreamName": stream, "logEvents": events.collect::<Value>()});
+        for operation in ["CreateLogGroup", "CreateLogStream", "PutLogEvents"] {
+            let request = self.request("logs", "/", "application/x-amz-json-1.1");
+            let request = request.header("x-amz-target", format!("Logs_20140328.{operation}"));
+            let (status, reply) = self.send(request, input.to_string()).await;
+            let is_there = status.is_success() || reply.contains("AlreadyExists");
+            assert!(is_there, "moto refused {operation}: {reply}");
+        }
+    }
+
     async fn first_in_ec2(&self, action: &str, element: &str) -> String {
         let query = format!("Action={action}&Version=2016-11-15");
         let (_, reply) = self.post("ec2", "/", FORM, query).await;
@@ -241,17 +261,23 @@ impl MotoAccount {
         format: &str,
         body: String,
     ) -> (StatusCode, String) {
+        self.send(self.request(service, path, format), body).await
+    }
+
+    fn request(&self, service: &str, path: &str, format: &str) -> Builder {
         // moto checks no signature, but takes the service and region from its scope.
         let authorization = format!(
             "AWS4-HMAC-SHA256 Credential=lab/20250101/{}/{service}/aws4_request, SignedHeaders=host, Signature=0",
             self.region
         );
-        let request = Request::post(path)
+        Request::post(path)
             .header("authorization", authorization)
             .header("content-type", format)
             .header("x-moto-account-id", &self.id)
-            .body(body.into())
-            .expect("a valid request");
+    }
+
+    async fn send(&self, request: Builder, body: String) -> (StatusCode, String) {
+        let request = request.body(body.into()).expect("a valid request");
         let reply = self.server.send(request).await.expect("moto answers");
         (
             reply.status(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-/// What the controller's container would be started with.
+/// What the container of a Deployment, or of a Kubernetes Job, would be started with.
 pub(crate) struct Launch {
     pub(crate) args: Vec<String>,
     pub(crate) environment: BTreeMap<String, String>,
@@ -14,6 +14,7 @@ pub(crate) struct Launch {
 impl Launch {
     pub(crate) fn of(deployment: &Value, pod_name: &str) -> Self {
         let pod = &deployment["spec"]["template"]["spec"];
+        let labels = &deployment["spec"]["template"]["metadata"]["labels"];
         let container = &pod["containers"][0];
         let service_account = text(&pod["serviceAccountName"]);
 
@@ -25,7 +26,10 @@ impl Launch {
                 Some("metadata.name") => pod_name.to_owned(),
                 Some("metadata.namespace") => text(&deployment["metadata"]["namespace"]),
                 Some("spec.serviceAccountName") => service_account.clone(),
-                _ => panic!("the lab cannot supply the variable {variable}"),
+                path => match path.and_then(|it| it.strip_prefix("metadata.labels['")) {
+                    Some(key) => text(&labels[key.trim_end_matches("']")]),
+                    None => panic!("the lab cannot supply the variable {variable}"),
+                },
             };
             environment.insert(text(&variable["name"]), value);
         }

@@ -33,6 +33,13 @@ fn cases() -> Vec<Case> {
         ]
     };
     let throttled = |values| vec![LEADER, ("ack_batch_aws_throttled_total", "", values)];
+    let waits = |values| {
+        let queue = r#"region="eu-west-1", queue="main""#;
+        vec![
+            LEADER,
+            ("ack_batch_queue_oldest_runnable_seconds", queue, values),
+        ]
+    };
     let second = |values| vec![LEADER, ("ack_batch_leader", r#"pod="b""#, values)];
     vec![
         (vec![], Some(("AckBatchNoLeader", 5))),
@@ -71,6 +78,8 @@ fn cases() -> Vec<Case> {
         (requests("0+20x60"), None),
         (throttled("0+120x60"), Some(("AckBatchThrottled", 16))),
         (throttled("0+5x60"), None),
+        (waits("3000+60x60"), Some(("AckBatchJobsWaiting", 16))),
+        (waits("3000+60x12 0+60x47"), None),
     ]
 }
 

@@ -102,8 +102,23 @@ impl Image {
         let ports = json!({"containerPort": free_port(), "healthPort": free_port()});
         merge_values(&mut values, json!({"deployment": ports}));
         let deployment = render_deployment(&release, values).await;
-        let launch = Launch::of(&deployment, "ack-batch-0");
-        let pod = deployment["spec"]["template"]["spec"].clone();
+        self.start_pod(cluster, &deployment, host, variables, files)
+            .await
+    }
+
+    /// The same for the pod of any Deployment or Kubernetes Job.
+    pub async fn start_pod(
+        self,
+        cluster: &Cluster,
+        workload: &Value,
+        host: &str,
+        variables: &[(&str, &str)],
+        files: &[(&str, &str)],
+    ) -> Container {
+        let launch = Launch::of(workload, "ack-batch-0");
+        let pod = workload["spec"]["template"]["spec"].clone();
+        let namespace = workload["metadata"]["namespace"].as_str();
+        let namespace = namespace.expect("a namespace").to_owned();
 
         let mut flags = confinement(&pod);
         let server = cluster.anonymous_config().cluster_url;
@@ -120,14 +135,12 @@ impl Image {
         let all = of_chart.chain(of_kubelet).chain(variables.iter().copied());
         flags.extend(all.map(|(name, value)| format!("--env={name}={value}")));
 
-        let token = cluster
-            .token(&release.namespace, &launch.service_account)
-            .await;
+        let token = cluster.token(&namespace, &launch.service_account).await;
         let certificate = fs::read_to_string(cluster.certificate()).expect("a certificate");
         let of_account = [
             ("token", token),
             ("ca.crt", certificate),
-            ("namespace", release.namespace),
+            ("namespace", namespace),
         ];
         let of_account = of_account.map(|(name, text)| (format!("{ACCOUNT_FILES}/{name}"), text));
         let of_account = of_account.iter().map(|(path, text)| (&**path, &**text));
@@ -198,6 +211,14 @@ impl Container {
         let grace = format!("--time={}", self.pod["terminationGracePeriodSeconds"]);
         self.image.podman(&["stop", &grace, NAME]);
         self.image.inspect(NAME)["State"]["ExitCode"].take()
+    }
+
+    /// The exit code, once it has ended by itself.
+    pub fn exit_code(&self) -> Option<i64> {
+        let state = self.image.inspect(NAME)["State"].take();
+        state["ExitCode"]
+            .as_i64()
+            .filter(|_| state["Running"] == false)
     }
 
     /// Runs a program of the image beside the controller, as `kubectl exec` does.

@@ -5,6 +5,8 @@ use std::time::Duration;
 use batch_sim::{ACCOUNT, Simulator};
 use serde_json::{Value, json};
 
+use crate::workload::OUT_OF_MEMORY;
+
 /// The jobs in flight, by ARN.
 pub struct Estate {
     alignment: String,
@@ -57,6 +59,13 @@ impl Estate {
         );
         aws.set_job_status(&alignment, "RUNNING");
         aws.set_job_status(&oversized_alignment, "RUNNING");
+        let log = [
+            "Loading the index of GRCh38",
+            "Read 412 million pairs of na24385",
+            "Sorting in memory: 61.8 GiB in use",
+            "Killed",
+        ];
+        crate::workload::write_log(aws, &oversized_alignment, &log);
         Self {
             alignment,
             oversized_alignment,
@@ -66,13 +75,14 @@ impl Estate {
     }
 
     /// Lets the jobs finish over the next 15 s. One runs out of memory.
-    pub fn run_jobs(&self, aws: &Simulator) {
+    pub async fn run_jobs(&self, aws: &Simulator) {
         let after = Duration::from_secs;
         let start_and_finish = [(after(0), "RUNNING"), (after(10), "SUCCEEDED")];
         aws.script_job(&self.alignment, &[(after(5), "SUCCEEDED")], 0);
         aws.script_job(&self.variant_calling, &start_and_finish, 0);
-        aws.script_job(&self.oversized_alignment, &[(after(10), "FAILED")], 137);
         aws.script_job(&self.report, &start_and_finish, 0);
+        tokio::time::sleep(after(10)).await;
+        aws.fail_job(&self.oversized_alignment, 137, OUT_OF_MEMORY);
     }
 }
 

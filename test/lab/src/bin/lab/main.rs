@@ -5,13 +5,14 @@
 
 mod estate;
 mod live_view;
+mod workload;
 
 use std::process::ExitCode;
 use std::time::Duration;
 
 use batch_sim::Simulator;
 use clap::Parser;
-use lab::{Cluster, Controller, Namespace, Release, eventually, repository_root, tool_path};
+use lab::{Cli, Cluster, Controller, Namespace, Release, eventually, repository_root};
 use serde_json::{Value, json};
 
 use crate::estate::Estate;
@@ -59,7 +60,7 @@ async fn run(mode: Mode) -> ExitCode {
         .await;
 
     heading("Running the controller with the chart's arguments and ServiceAccount");
-    let controller = Controller::builder(&cluster, binary, aws.url())
+    let controller = Controller::builder(&cluster, &binary, aws.url())
         .values(json!({"jobPollSeconds": 1}))
         .start()
         .await;
@@ -70,14 +71,20 @@ async fn run(mode: Mode) -> ExitCode {
     show(&cluster, &["get", "awsbatch"]).await;
 
     heading("Following the jobs");
-    estate.run_jobs(&aws);
-    follow_jobs(&cluster, &namespace).await;
+    tokio::join!(estate.run_jobs(&aws), follow_jobs(&cluster, &namespace));
+
+    heading("Asking why one has failed");
+    let cli = Cli::new(&binary, &aws.url()).with_kubeconfig(&cluster.kubeconfig());
+    for args in [["why", "align-na24385"], ["logs", "align-na24385"]] {
+        println!("$ ack-batch {}", args.join(" "));
+        println!("{}", cli.run(&args).await.succeeded());
+    }
 
     live_view::run(&cluster, &namespace, &aws).await;
 
     let writes = aws.writes();
     heading(&format!(
-        "The controller sent AWS {} requests, of which {} were writes",
+        "The controller and the commands sent AWS {} requests, of which {} were writes",
         aws.requests().len(),
         writes.len()
     ));
@@ -87,11 +94,10 @@ async fn run(mode: Mode) -> ExitCode {
     }
 
     if mode == Mode::Up {
-        // So that jobs submitted while exploring finish too.
-        let after = Duration::from_secs;
-        aws.script_new_jobs(&[(after(3), "RUNNING"), (after(10), "SUCCEEDED")], 0);
-        invite(&cluster, &controller, &aws);
-        std::future::pending::<()>().await;
+        aws.script_new_jobs(&[], 0);
+        lab::seed_for_job_samples(&aws);
+        invite(&cluster, &controller, &cli, &aws);
+        workload::play(&aws).await;
     }
     ExitCode::SUCCESS
 }
@@ -144,18 +150,30 @@ async fn follow_jobs(cluster: &Cluster, namespace: &Namespace) {
     }
 }
 
-fn invite(cluster: &Cluster, controller: &Controller, aws: &Simulator) {
-    heading("The lab is up until you press Ctrl-C here. In another terminal:");
+fn invite(cluster: &Cluster, controller: &Controller, cli: &Cli, aws: &Simulator) {
+    let file = cluster.kubeconfig().with_file_name("lab.sh");
+    let script = format!(
+        "unset AWS_PROFILE AWS_SESSION_TOKEN\n\
+         export KUBECONFIG='{}' AWS_REGION={} AWS_ACCESS_KEY_ID=lab AWS_SECRET_ACCESS_KEY=lab\n\
+         unalias kubectl 2>/dev/null\n{}",
+        cluster.kubeconfig().display(),
+        batch_sim::REGION,
+        cli.shell_set_up()
+    );
+    std::fs::write(&file, script).expect("a new file");
+    heading("The lab is up until you press Ctrl-C here. In another terminal, with bash or zsh:");
     println!(
-        "  alias kubectl='{kubectl} --kubeconfig {kubeconfig}'
+        "  source {file}
   kubectl get awsbatch
-  kubectl get jobdefinition align-reads -o yaml
   kubectl describe batchjob align-na24385
+  ack-batch run first --queue analytics --definition report --follow
+  ack-batch run stuck --queue analytics --definition report --parameter outcome=stick
+  ack-batch why stuck
 
+A new job succeeds after a few seconds, unless its parameter outcome is fail, oom or stick.
 The controller's log is {log}
-Simulated Batch and STS are at {url} (region {region}, any credentials).",
-        kubectl = tool_path("kubectl").display(),
-        kubeconfig = cluster.kubeconfig().display(),
+Simulated Batch, STS and CloudWatch Logs are at {url} (region {region}, any credentials).",
+        file = file.display(),
         log = controller.log_path().display(),
         url = aws.url(),
         region = batch_sim::REGION,
