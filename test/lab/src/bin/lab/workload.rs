@@ -26,18 +26,21 @@ pub fn write_log(aws: &Simulator, id: &str, lines: &[&str]) {
 }
 
 pub async fn play(aws: &Simulator) {
-    let mut ages = HashMap::<String, u32>::new();
+    let mut ages = HashMap::new();
     loop {
-        for job in aws.jobs().iter().flat_map(|job| runners(aws, job)) {
-            let arn = text(&job["jobArn"]);
-            if matches!(text(&job["status"]), "RUNNABLE" | "RUNNING") {
-                let age = ages.entry(arn.to_owned()).or_default();
-                // A retry begins again.
-                *age = *age % END + 1;
-                step(aws, &job, *age);
-            }
-        }
+        tick(aws, &mut ages);
         tokio::time::sleep(Duration::from_secs(1)).await;
+    }
+}
+
+fn tick(aws: &Simulator, ages: &mut HashMap<String, u32>) {
+    for job in aws.jobs().iter().flat_map(|job| runners(aws, job)) {
+        if matches!(text(&job["status"]), "RUNNABLE" | "RUNNING") {
+            let age = ages.entry(text(&job["jobArn"]).to_owned()).or_default();
+            // A retry begins again.
+            *age = *age % END + 1;
+            step(aws, &job, *age);
+        }
     }
 }
 
@@ -71,5 +74,57 @@ fn step(aws: &Simulator, job: &Value, age: u32) {
             arn,
             &[&format!("Step {} of {}", age - START, END - START - 1)],
         ),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use batch_sim::fixtures;
+
+    use super::*;
+
+    /// The job, or its children, after long enough for any job to end twice.
+    async fn played(outcome: &str, array_size: Option<u32>) -> Vec<Value> {
+        let aws = Simulator::start().await.unwrap();
+        lab::seed_for_job_samples(&aws);
+        let mut job = fixtures::job("played", "analytics", "report");
+        job["parameters"] = json!({"outcome": outcome});
+        if let Some(size) = array_size {
+            job["arrayProperties"] = json!({"size": size});
+        }
+        let arn = aws.create("SubmitJob", job);
+        let mut ages = HashMap::new();
+        (0..2 * END).for_each(|_| tick(&aws, &mut ages));
+        runners(&aws, &aws.describe(&arn).unwrap())
+    }
+
+    #[tokio::test]
+    async fn a_job_ends_as_its_outcome_says() {
+        let cases = [
+            ("anything else", "SUCCEEDED", 0, ""),
+            ("fail", "FAILED", 2, ""),
+            ("oom", "FAILED", 137, OUT_OF_MEMORY),
+        ];
+        for (outcome, status, exit_code, reason) in cases {
+            let job = &played(outcome, None).await[0];
+            assert_eq!(job["status"], status, "{outcome}");
+            assert_eq!(job["container"]["exitCode"], exit_code, "{outcome}");
+            assert_eq!(text(&job["container"]["reason"]), reason, "{outcome}");
+        }
+    }
+
+    #[tokio::test]
+    async fn a_stuck_job_stays_runnable_with_a_reason() {
+        let job = &played("stick", None).await[0];
+        assert_eq!(job["status"], "RUNNABLE");
+        assert_eq!(job["statusReason"], TOO_LARGE);
+    }
+
+    #[tokio::test]
+    async fn every_third_child_of_an_array_fails() {
+        let children = played("fail", Some(5)).await;
+        let statuses: Vec<_> = children.iter().map(|it| text(&it["status"])).collect();
+        let expected = ["SUCCEEDED", "FAILED", "SUCCEEDED", "SUCCEEDED", "FAILED"];
+        assert_eq!(statuses, expected);
     }
 }
