@@ -7,6 +7,7 @@ use super::*;
 use crate::newer_kinds::{seed_sagemaker, service_job};
 use crate::ownership::{lose, restored};
 use crate::plan_base::{Change, actions};
+use crate::replacing::{has_intent, replace, restore};
 
 #[tokio::test]
 async fn a_job_is_terminated_once_with_its_reason_whatever_its_status() {
@@ -126,6 +127,39 @@ async fn an_unclear_submission_is_searched_for_and_not_repeated() {
         assert_eq!(status["jobID"].is_string(), name == "taken");
     }
     assert_eq!(world.writes(), ["SubmitJob", "TerminateJob", "SubmitJob"]);
+}
+
+#[tokio::test]
+async fn a_withdrawal_takes_the_place_of_an_intent_that_a_replace_dropped() {
+    let mut world = seeded().await;
+    let faults = [
+        ("ListJobs", Effect::Throttle),
+        ("SubmitJob", Effect::ServerError),
+    ];
+    let [_, submit] = faults.map(|(call, effect)| world.aws.inject(Fault::on(call).effect(effect)));
+    world.ns.create(job("lost")).await;
+    lab::eventually("the call", async || (submit.hits() > 0).then_some(())).await;
+    replace(&world.ns, annotated(job("lost"), &[(CANCEL, "Enough")])).await;
+    has_intent(&world.ns, "Job", "lost").await;
+    world.aws.clear_faults();
+    let is_withdrawn = |job: &Value| {
+        holds(job, "Failed") && job["metadata"]["annotations"][SUBMIT_INTENT].is_null()
+    };
+    world
+        .ns
+        .wait_for("Job", "lost", "no intent", is_withdrawn)
+        .await;
+
+    replace(&world.ns, job("lost")).await;
+    let is_back = |job: &Value| job["metadata"]["annotations"][CANCEL] == "Enough";
+    world
+        .ns
+        .wait_for("Job", "lost", "its annotation", is_back)
+        .await;
+    restore(&mut world, "Job", "lost").await;
+    world.controller.restart().await;
+    world.in_status("Job", "lost", "FAILED").await;
+    assert_eq!(world.aws.count("SubmitJob"), 1);
 }
 
 #[tokio::test]

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::chaos::{Chaos, SETTLE_SECONDS};
 use super::convergence;
-use super::item::{Item, Origin, Restore};
+use super::item::{Item, Origin, Restore, is_withdrawn};
 use crate::world::*;
 
 const UID_TAG: &str = "batch.services.k8s.aws/uid";
@@ -48,7 +48,7 @@ pub async fn all(
             repeated(item, &writes),
             trespassed(item, &writes),
             leaked(item, &writes, &records),
-            state.map_or_else(Some, |object| behind(aws, item, &object?)),
+            state.map_or_else(Some, |object| behind(aws, item, &object?, &records)),
         ];
         let describe = |problem| {
             format!(
@@ -186,8 +186,12 @@ fn leaked(item: &Item, writes: &[&Request], records: &[Value]) -> Option<String>
     Some(format!("it was left in AWS: {left}"))
 }
 
-fn behind(aws: &Simulator, item: &Item, object: &Value) -> Option<String> {
-    // Such a job may never have been submitted, or have ended before an edit.
+fn behind(aws: &Simulator, item: &Item, object: &Value, records: &[Value]) -> Option<String> {
+    if is_withdrawn(object) {
+        let is_wrong = !item.cancelled || !records.is_empty();
+        return is_wrong.then(|| format!("it was wrongly withdrawn, and AWS has {records:?}"));
+    }
+    // Such a job may have ended before an edit.
     if item.cancelled {
         return None;
     }

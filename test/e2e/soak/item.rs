@@ -6,7 +6,7 @@ use std::time::Instant;
 use serde_json::Value;
 
 use super::recipes::Recipe;
-use crate::world::{JOB_ID, SUBMIT_INTENT, items};
+use crate::world::{CANCEL, JOB_ID, SUBMIT_INTENT, items};
 
 /// The kind by which the lab knows Crossplane's Job.
 pub const FRONT: &str = "CrossplaneJob";
@@ -82,6 +82,10 @@ impl Dropped {
     pub fn is_back_on(&self, object: &Value) -> bool {
         let metadata = &object["metadata"];
         let has = |key: &str| !metadata["annotations"][key].is_null();
+        // It has no intent, and nothing in AWS that needs a finalizer.
+        if is_withdrawn(object) {
+            return has(CANCEL);
+        }
         // A job's ID supersedes its intent.
         let is_back = |key: &String| {
             has(key) || (key == SUBMIT_INTENT && (has(JOB_ID) || has(EXTERNAL_NAME)))
@@ -89,4 +93,9 @@ impl Dropped {
         let lacks_finalizer = self.finalizer && items(&metadata["finalizers"]).is_empty();
         !lacks_finalizer && self.annotations.iter().all(is_back)
     }
+}
+
+/// Whether the object says that its job was cancelled before it was submitted.
+pub fn is_withdrawn(object: &Value) -> bool {
+    object["status"]["status"] == "FAILED" && object["status"]["jobID"].is_null()
 }
