@@ -187,10 +187,7 @@ fn start_controller_manager(dir: &Path) -> Process {
 
 fn spawn(dir: &Path, tool: &str, args: &[String]) -> Process {
     let log = dir.join(format!("{tool}.log"));
-    let mut environment = sealed_environment(dir);
-    // The tests are short of cores, not memory, and these servers collect a lot of garbage.
-    environment.insert("GOGC".to_owned(), "300".to_owned());
-    Process::spawn(&tool_path(tool), args, &environment, log)
+    Process::spawn(&tool_path(tool), args, &sealed_environment(dir), log)
 }
 
 /// Helm warns about a kubeconfig that others can read.
