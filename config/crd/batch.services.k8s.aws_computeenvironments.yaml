@@ -356,7 +356,9 @@ spec:
                     description: EC2, SPOT, FARGATE, FARGATE_SPOT or ECS_MANAGED_INSTANCES.
                     type: string
                   updateToLatestImageVersion:
-                    description: Move to the newest AMI whenever another edit replaces the instances.
+                    description: >-
+                      Move to the newest AMI whenever another edit replaces the instances; alone it
+                      does nothing.
                     type: boolean
                 type: object
               context:
@@ -503,6 +505,9 @@ spec:
               filledIn:
                 description: Whether the spec may have come from AWS, so that a replace clears no field.
                 type: boolean
+              imageStatus:
+                description: LATEST, or UPDATE_AVAILABLE if AWS has a newer image than one that is in use.
+                type: string
               mode:
                 description: ReadOnly if the object may not write to AWS, and otherwise Managed.
                 type: string
@@ -521,11 +526,76 @@ spec:
                 items:
                   type: string
                 type: array
+              refresh:
+                description: What has come of the annotation refresh.
+                properties:
+                  tookLatestImage:
+                    description: Whether updateToLatestImageVersion has had its effect since the spec set it.
+                    type: boolean
+                  unconfirmed:
+                    description: Whether it is unknown if AWS took the update for that value.
+                    type: boolean
+                  value:
+                    description: The last value of the annotation refresh that needs nothing more.
+                    type: string
+                type: object
               resourceID:
                 description: >-
                   The uuid of the environment that this object is bound to, even when that is
                   gone.
                 type: string
+              rollout:
+                description: The blue-green replacement that is under way.
+                properties:
+                  from:
+                    description: The environment that goes.
+                    type: string
+                  others:
+                    description: The object's environments beside the current one.
+                    items:
+                      properties:
+                        detachedAt:
+                          description: Since when it has been disabled and in no queue.
+                          type: string
+                        name:
+                          description: Its name in AWS.
+                          type: string
+                        ownedFields:
+                          description: The fields that it has from the spec, in case it becomes the current one.
+                          items:
+                            type: string
+                          type: array
+                        problem:
+                          description: What keeps it from being retired.
+                          type: string
+                        queues:
+                          description: The queues that it was seen in.
+                          items:
+                            type: string
+                          type: array
+                        refresh:
+                          description: >-
+                            The value of the annotation refresh that its instances answer to, if that is
+                            known.
+                          type: string
+                        writtenAt:
+                          description: When a call for it was last sent, or may have been.
+                          type: string
+                      type: object
+                    type: array
+                  remainingJobs:
+                    description: >-
+                      How many jobs may still run on the environments that go, once those are
+                      disabled.
+                    format: int32
+                    type: integer
+                  step:
+                    description: Preparing, MovingQueues, Held, Draining or Retiring.
+                    type: string
+                  to:
+                    description: The environment that stays.
+                    type: string
+                type: object
               state:
                 description: ENABLED or DISABLED.
                 type: string

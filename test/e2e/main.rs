@@ -13,6 +13,7 @@ mod adoption;
 mod adoption_refusals;
 mod adoption_set_limits;
 mod adoption_sets;
+mod capacity;
 mod check;
 mod claims;
 mod crossplane;

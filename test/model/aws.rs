@@ -1,8 +1,11 @@
-//! AWS, with one name: an environment, the revisions of a definition, or the jobs in a queue.
+//! AWS, with one name: an environment and its successors, the revisions of a definition, or the jobs in a queue.
 
 use ack_batch_api::Kind;
+use ack_batch_api::annotations::REFRESH;
+use ack_batch_aws::lineage::Lineage;
 use ack_batch_aws::{Created, Error, Failure, Observed, Phase, tags};
-use ack_batch_service_controller::{Outcome, Write};
+use ack_batch_service_controller::{Outcome, Shift, Write};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::decisions::DAYS_AGO;
@@ -12,6 +15,9 @@ pub const REGION: &str = "eu-west-1";
 pub const NAME: &str = "it";
 /// The value of a field, or of the tag `team`, that AWS always refuses.
 pub const REFUSED: u8 = 9;
+/// The value with which a managed environment becomes INVALID.
+pub const INVALID: u8 = 8;
+pub const ENVIRONMENT: Kind = Kind::ComputeEnvironment;
 pub const NAMESPACES: [&str; 2] = ["a", "b"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -20,6 +26,8 @@ pub struct Aws {
     /// How many have ever been made.
     pub made: u8,
     pub queue_is_gone: bool,
+    /// The number of the managed environment that a queue has.
+    pub queue: Option<u8>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -39,6 +47,35 @@ pub struct Resource {
     pub finished: bool,
     /// A job whose queue was deleted, which only its ID finds.
     pub unlisted: bool,
+    /// An environment with instances, whose value AWS can change only by replacing them.
+    pub is_managed: bool,
+    /// Zero for [`NAME`], and otherwise an index into the names of successors.
+    pub name: u8,
+    /// The generation and turn in its lineage tag.
+    pub place: Option<(u8, u8)>,
+    pub stage: Stage,
+    pub has_job: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Stage {
+    Creating,
+    #[default]
+    Valid,
+    Invalid,
+    Deleting,
+}
+
+static SUCCESSORS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+fn index_of(name: &str) -> u8 {
+    let mut all = SUCCESSORS.lock();
+    if !all.iter().any(|it| it == name) {
+        all.push(name.to_owned());
+    }
+    (all.iter().position(|it| it == name).unwrap() + 1)
+        .try_into()
+        .unwrap()
 }
 
 /// A write, as far as AWS cares.
@@ -57,6 +94,21 @@ pub enum Call {
     Delete(u16),
     Cancel(u8),
     Release(u16),
+    /// Tags the environment with the first number, and creates its successor.
+    Succeed {
+        of: u8,
+        name: u8,
+        generation: u8,
+        value: u8,
+    },
+    Enable(u8),
+    Promote {
+        number: u8,
+        place: (u8, u8),
+    },
+    /// Releases an environment, and takes it out of its lineage.
+    Detach(u8),
+    Refresh(u8),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,6 +136,11 @@ pub fn spec(kind: Kind, value: u8) -> Value {
     }
 }
 
+pub fn managed(value: u8) -> Value {
+    let resources = json!({"type": "SPOT", "allocationStrategy": "SPOT_CAPACITY_OPTIMIZED", "bidPercentage": value});
+    json!({"name": NAME, "computeResources": resources})
+}
+
 pub fn field(kind: Kind) -> &'static str {
     match kind {
         Kind::Job => "schedulingPriorityOverride",
@@ -93,7 +150,8 @@ pub fn field(kind: Kind) -> &'static str {
 }
 
 pub fn value_in(kind: Kind, spec: &Value) -> Option<u8> {
-    spec[field(kind)].as_u64()?.try_into().ok()
+    let bid = spec["computeResources"]["bidPercentage"].as_u64();
+    bid.or(spec[field(kind)].as_u64())?.try_into().ok()
 }
 
 pub fn job_id(number: u8) -> String {
@@ -118,6 +176,46 @@ pub fn error(failure: Failure) -> Error {
 }
 
 impl Resource {
+    /// The ARN of an environment.
+    pub fn arn(self) -> String {
+        let first = arn(ENVIRONMENT, 0);
+        match usize::from(self.name).checked_sub(1) {
+            Some(index) => first.strip_suffix(NAME).unwrap().to_owned() + &SUCCESSORS.lock()[index],
+            None => first,
+        }
+    }
+
+    fn observed_with_instances(self, mut plain: Observed) -> Observed {
+        let (phase, status) = match self.stage {
+            Stage::Creating => (Phase::Creating, "CREATING"),
+            Stage::Valid => (Phase::Available, "VALID"),
+            Stage::Invalid => (Phase::Invalid, "INVALID"),
+            Stage::Deleting => (Phase::Deleting, "DELETING"),
+        };
+        let state = if self.disabled { "DISABLED" } else { "ENABLED" };
+        let cluster = self.number.to_string();
+        let details = [
+            ("status", status),
+            ("state", state),
+            ("ecsClusterARN", &cluster),
+        ];
+        plain
+            .details
+            .extend(details.map(|(key, value)| (key.to_owned(), value.into())));
+        let place = self
+            .place
+            .map(|(generation, turn)| format!("{NAME}/{generation}/{turn}"));
+        plain
+            .tags
+            .extend(place.map(|place| (tags::LINEAGE.to_owned(), place)));
+        Observed {
+            arn: self.arn(),
+            spec: managed(self.value),
+            phase,
+            ..plain
+        }
+    }
+
     pub fn observed(self, kind: Kind) -> Observed {
         let is_job = kind.runs_once();
         let owner = self
@@ -136,7 +234,7 @@ impl Resource {
             Kind::JobDefinition => json!({"revision": self.number}),
             _ => json!({"uuid": self.number.to_string()}),
         };
-        Observed {
+        let plain = Observed {
             key: if is_job {
                 job_id(self.number)
             } else {
@@ -158,6 +256,11 @@ impl Resource {
                 Phase::Available
             },
             ..Observed::default()
+        };
+        if self.is_managed {
+            self.observed_with_instances(plain)
+        } else {
+            plain
         }
     }
 }
@@ -168,11 +271,46 @@ impl Call {
         let number = |arn: &str| {
             shown
                 .iter()
-                .find(|it| self::arn(kind, it.number) == arn)
+                .find(|it| it.observed(kind).arn == arn)
                 .unwrap()
                 .number
         };
+        let small = |count: u32| u8::try_from(count).unwrap();
         match write {
+            Write::Succeed {
+                current,
+                name,
+                spec,
+            } => Self::Succeed {
+                of: number(&current.arn),
+                name: index_of(name),
+                generation: small(Lineage::of(current).of_successor().generation),
+                value: value_in(kind, spec).unwrap(),
+            },
+            Write::Shift(environment, shift) => {
+                let number = number(&environment.arn);
+                match shift {
+                    Shift::Enable => Self::Enable(number),
+                    Shift::Promote(it) => Self::Promote {
+                        number,
+                        place: (small(it.generation), small(it.turn)),
+                    },
+                    Shift::Disable => Self::Disable(number),
+                    Shift::Delete => Self::Delete(1 << number),
+                    Shift::Release => Self::Detach(number),
+                }
+            }
+            Write::Update {
+                current,
+                update: Some(update),
+                ..
+            } if update
+                .changes
+                .iter()
+                .any(|it| it.path.fields() == [REFRESH]) =>
+            {
+                Self::Refresh(number(&current.arn))
+            }
             Write::Create { spec, .. } | Write::Revise { spec, .. } => Self::Create {
                 value: value_in(kind, spec).unwrap_or(0),
             },
@@ -204,9 +342,14 @@ impl Call {
     pub fn touches(self, resource: &Resource) -> bool {
         match self {
             Self::Create { .. } => false,
-            Self::Update { number, .. } | Self::Disable(number) | Self::Cancel(number) => {
-                resource.number == number
-            }
+            Self::Update { number, .. }
+            | Self::Succeed { of: number, .. }
+            | Self::Promote { number, .. }
+            | Self::Disable(number)
+            | Self::Enable(number)
+            | Self::Detach(number)
+            | Self::Refresh(number)
+            | Self::Cancel(number) => resource.number == number,
             Self::Delete(numbers) | Self::Release(numbers) => numbers & (1 << resource.number) != 0,
         }
     }
@@ -239,6 +382,7 @@ impl Reply {
         };
         Outcome {
             unclear: makes && self == Self::Lost,
+            update_unclear: !makes && self == Self::Lost,
             error: Some(error(failure)),
             ..Outcome::default()
         }
@@ -271,21 +415,61 @@ impl Aws {
         self.made
     }
 
-    pub fn apply(&mut self, kind: Kind, call: Call, who: u8, uid: u8) -> Reply {
-        if let Call::Create { value } = call {
-            let is_taken = kind == Kind::ComputeEnvironment && self.all().next().is_some();
-            if is_taken || self.queue_is_gone || value == REFUSED {
-                return Reply::Refused;
-            }
-            let new = Resource {
-                value,
-                owner: Some(who),
-                maker: Some(uid),
-                ..Resource::default()
-            };
-            return Reply::Done(self.add(new));
+    /// Jobs keep arriving, so the queue's environment always has one while it is enabled.
+    pub fn place_jobs(&mut self) {
+        let queue = self.queue;
+        for it in self.all_mut() {
+            it.has_job |= queue == Some(it.number) && !it.disabled;
         }
-        if !self.all().any(|resource| call.touches(resource)) {
+    }
+
+    fn create(&mut self, kind: Kind, new: Resource) -> Reply {
+        let is_taken = kind == ENVIRONMENT && self.all().any(|it| it.name == new.name);
+        if is_taken || self.queue_is_gone || new.value == REFUSED {
+            return Reply::Refused;
+        }
+        Reply::Done(self.add(new))
+    }
+
+    pub fn apply(&mut self, kind: Kind, call: Call, who: u8, uid: u8) -> Reply {
+        let made = |value| Resource {
+            value,
+            owner: Some(who),
+            maker: Some(uid),
+            ..Resource::default()
+        };
+        match call {
+            Call::Create { value } => return self.create(kind, made(value)),
+            Call::Succeed {
+                name,
+                generation,
+                value,
+                ..
+            } => {
+                for current in self.all_mut().filter(|it| call.touches(it)) {
+                    current.owner = Some(who);
+                }
+                let place = Some((generation, 0));
+                return self.create(
+                    kind,
+                    Resource {
+                        name,
+                        place,
+                        is_managed: true,
+                        stage: Stage::Creating,
+                        ..made(value)
+                    },
+                );
+            }
+            _ => {}
+        }
+        let only_tags = matches!(
+            call,
+            Call::Promote { .. } | Call::Detach(_) | Call::Release(_)
+        );
+        let takes_it =
+            |it: &Resource| only_tags || matches!(it.stage, Stage::Valid | Stage::Invalid);
+        if !self.all().any(|it| call.touches(it) && takes_it(it)) {
             return Reply::Refused;
         }
         let mut reply = Reply::Done(0);
@@ -302,10 +486,23 @@ impl Aws {
                 }
                 Call::Disable(_) => (resource.owner, resource.disabled) = (Some(who), true),
                 Call::Release(_) => (resource.owner, resource.maker) = (None, None),
-                Call::Delete(_) | Call::Cancel(_) | Call::Create { .. } => resource.finished = true,
+                Call::Detach(_) => {
+                    (resource.owner, resource.maker, resource.place) = (None, None, None)
+                }
+                Call::Enable(_) => resource.disabled = false,
+                Call::Promote { place, .. } => {
+                    (resource.owner, resource.place) = (Some(who), Some(place))
+                }
+                Call::Refresh(_) => resource.owner = Some(who),
+                Call::Delete(_) if resource.is_managed && !resource.disabled => {
+                    reply = Reply::Refused
+                }
+                Call::Delete(_) if resource.is_managed => resource.stage = Stage::Deleting,
+                _ => resource.finished = true,
             }
         }
         self.keep(|resource| kind.runs_once() || !resource.finished);
+        self.place_jobs();
         reply
     }
 }

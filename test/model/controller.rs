@@ -1,10 +1,11 @@
 //! A reconcile, one request at a time, in the order in which the controller makes them.
 
 use ack_batch_api::Kind;
+use ack_batch_aws::Phase;
 use ack_batch_service_controller::{Action, Check, Query};
 
-use crate::aws::{Aws, Call, Reply, job_id};
-use crate::decisions::{Object, Plan, Seen};
+use crate::aws::{Aws, Call, Reply, Resource, job_id};
+use crate::decisions::{Hindrance, Object, Plan, Seen};
 use crate::memo::Json;
 use crate::world::World;
 
@@ -108,10 +109,18 @@ impl Reconcile {
         }
     }
 
+    /// Whether its next request is to AWS. What happens there before any other may as well happen after.
+    pub fn turns_to_aws(&self) -> bool {
+        match self.next_request(self.seen.plan()) {
+            Request::Read(query) => !matches!(query, Query::Live(_) | Query::Rivals(_)),
+            request => matches!(request, Request::Call(_)),
+        }
+    }
+
     /// The faults that can befall its next request.
     pub fn faults(&self) -> &'static [Fault] {
         match self.next_request(self.seen.plan()) {
-            Request::Call(Call::Create { .. }) => &[
+            Request::Call(Call::Create { .. } | Call::Succeed { .. }) => &[
                 Fault::Rejected,
                 Fault::ReplyLost,
                 Fault::RequestLost,
@@ -160,7 +169,9 @@ impl World {
                 found: None,
                 named: None,
                 queue_exists: None,
-                is_disabled: None,
+                removal: None,
+                queue: None,
+                placements: None,
                 other: None,
                 confirmed: [None; 3],
                 reply: None,
@@ -287,12 +298,13 @@ impl World {
         }
         let seen = &mut reconcile.seen;
         let aws = Some(self.lagging_aws.unwrap_or(self.aws)).filter(|_| !fails);
-        let only = |test: &dyn Fn(&crate::aws::Resource) -> bool| {
+        let only = |test: &dyn Fn(&Resource) -> bool| {
             let mut found = Aws {
                 resources: aws?.resources,
                 ..Aws::default()
             };
             found.keep(test);
+            found.all_mut().for_each(|it| it.has_job = false);
             Some(found)
         };
         let other = self.cached(1 - usize::from(seen.who));
@@ -308,10 +320,35 @@ impl World {
             }
             Query::JobsNamed { .. } => seen.named = Some(only(&|job| !job.unlisted)),
             Query::Queue(_) => seen.queue_exists = Some(aws.map(|aws| !aws.queue_is_gone)),
-            Query::Removal { .. } => {
+            Query::Removal { current, .. } => {
                 let found = seen.found.flatten().unwrap_or_default();
-                seen.is_disabled =
-                    Some(aws.map(|_| seen.kind.runs_once() || found.all().all(|it| it.disabled)));
+                let is_it = |it: &&Resource| !it.is_managed || it.arn() == current.arn;
+                let is_disabled = found.all().filter(is_it).all(|it| it.disabled);
+                let hindrance = |aws: Aws| {
+                    let is_used =
+                        |it: &Resource| aws.queue == Some(it.number) || (is_disabled && it.has_job);
+                    if aws.all().filter(is_it).any(is_used) || current.phase == Phase::Deleting {
+                        Hindrance::InUse
+                    } else if seen.kind.runs_once() || is_disabled {
+                        Hindrance::None
+                    } else {
+                        Hindrance::Enabled
+                    }
+                };
+                seen.removal = Some(aws.map(hindrance));
+            }
+            Query::Queues => {
+                let name = |aws: Aws| Some(aws.all().find(|it| aws.queue == Some(it.number))?.name);
+                seen.queue = Some(aws.map(name));
+            }
+            Query::Placements => {
+                let busy = |aws: Aws| {
+                    aws.all()
+                        .filter(|it| it.has_job)
+                        .map(|it| 1 << it.number)
+                        .sum()
+                };
+                seen.placements = Some(aws.map(busy));
             }
             Query::Rivals(_) => seen.other = Some(other),
             Query::Live(check) => {
@@ -331,7 +368,11 @@ impl World {
         let Seen {
             kind, who, object, ..
         } = reconcile.seen;
-        self.judge(reconcile, call);
+        if self.is_managed {
+            self.judge_capacity(reconcile, call);
+        } else {
+            self.judge(reconcile, call);
+        }
         match fault {
             None => return self.apply(kind, call, who, object.uid),
             Some(Fault::Rejected) => return Reply::Throttled,

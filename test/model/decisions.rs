@@ -7,15 +7,16 @@ use ack_batch_api::annotations::{DeletionPolicy, Settings};
 use ack_batch_api::conditions::Reason;
 use ack_batch_api::status::Status;
 use ack_batch_api::{Identity, Kind, Standing, StringMap};
-use ack_batch_aws::{Failure, Removal};
+use ack_batch_aws::{Failure, Observed, Placement, Removal, lineage};
 use ack_batch_runtime::Key;
 use ack_batch_service_controller::{
-    Action, Check, Decision, Facts, Health, Location, ObjectId, Periods, Record, Rival, Targets,
-    Wait, conclude, decide,
+    Action, Check, Decision, Facts, Health, Location, ObjectId, Observations, Periods, Record,
+    Rival, Targets, Wait, conclude, decide,
 };
 use jiff::Timestamp;
+use serde_json::json;
 
-use crate::aws::{self, ACCOUNT, Aws, Call, NAME, NAMESPACES, REGION, Reply};
+use crate::aws::{self, ACCOUNT, Aws, Call, NAME, NAMESPACES, REGION, Reply, Resource};
 use crate::memo::{Json, Memo};
 
 /// The clock stands still, and the times in the records grow older instead.
@@ -54,6 +55,14 @@ pub struct Shown {
 /// A reply to a read, where `None` is a throttled one.
 pub type Read<T> = Option<Option<T>>;
 
+/// What stands in the way of a deletion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Hindrance {
+    None,
+    Enabled,
+    InUse,
+}
+
 /// All that a reconcile has seen so far.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Seen {
@@ -67,7 +76,10 @@ pub struct Seen {
     pub found: Read<Aws>,
     pub named: Read<Aws>,
     pub queue_exists: Read<bool>,
-    pub is_disabled: Read<bool>,
+    pub removal: Read<Hindrance>,
+    /// What a managed environment's queue has, and the environments that have jobs.
+    pub queue: Read<Option<u8>>,
+    pub placements: Read<u16>,
     /// The other object as the cache had it, once asked for.
     pub other: Option<Option<Object>>,
     pub confirmed: [Option<Check>; 3],
@@ -178,6 +190,36 @@ impl Seen {
         }
     }
 
+    fn show_queue(self, seen: &mut Observations) {
+        seen.followers
+            .insert("queue".to_owned(), Key::new("a", "queue"));
+        seen.queues = answer(self.queue, |name| {
+            let queue = |name| {
+                let arn = Resource {
+                    name,
+                    ..Resource::default()
+                }
+                .arn();
+                Observed {
+                    name: "queue".to_owned(),
+                    spec: json!({"computeEnvironmentOrder": [{"computeEnvironment": arn}]}),
+                    ..Observed::default()
+                }
+            };
+            name.map(queue).into_iter().collect()
+        });
+        seen.placements = answer(self.placements, |numbers| {
+            let job = |number: u16| Placement {
+                cluster: Some(number.to_string()),
+                ..Placement::default()
+            };
+            (0..16)
+                .filter(|it| numbers & (1 << it) != 0)
+                .map(job)
+                .collect()
+        });
+    }
+
     fn facts(self, record: &Record) -> Facts {
         let Self { kind, object, .. } = self;
         let key = |who: u8| Key::new(NAMESPACES[usize::from(who)], NAME);
@@ -209,15 +251,26 @@ impl Seen {
         let observed = |aws: Aws| aws.all().map(|resource| resource.observed(kind)).collect();
         let seen = &mut facts.seen;
         seen.targets = Some(Targets::default());
-        seen.found = answer(self.found, observed);
+        let sole = record.sole_environment(&object.settings());
+        seen.found = answer(self.found, |aws| {
+            let all: Vec<Observed> = observed(aws);
+            if !aws.all().any(|it| it.is_managed) {
+                return all;
+            }
+            let by_name = all
+                .iter()
+                .find(|it| Some(it.own_name()) == sole && !it.is_disabled());
+            let mut found = lineage::fold(by_name.map_or(all.clone(), |it| vec![it.clone()]));
+            found.retain(|it| it.key == NAME);
+            found
+        });
+        self.show_queue(seen);
         seen.named = answer(self.named, observed);
         seen.queue_exists = answer(self.queue_exists, |exists| exists);
-        seen.removal = answer(self.is_disabled, |disabled| {
-            if disabled {
-                Removal::Delete
-            } else {
-                Removal::Disable
-            }
+        seen.removal = answer(self.removal, |hindrance| match hindrance {
+            Hindrance::None => Removal::Delete,
+            Hindrance::Enabled => Removal::Disable,
+            Hindrance::InUse => Reason::InUse.because("").into(),
         });
         seen.confirmed = self.confirmed.into_iter().flatten().collect();
         let rival = |other: Object| {

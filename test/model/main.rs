@@ -20,14 +20,16 @@ mod controller;
 mod decisions;
 mod memo;
 mod promises;
+mod rollouts;
 mod scenarios;
 mod world;
 
 use stateright::{Checker, HasDiscoveries, Model, Path, Property};
 
 use crate::aws::NAMESPACES;
-use crate::controller::Fault;
-use crate::promises::{History, Promise};
+use crate::controller::{Fault, Reconcile};
+use crate::promises::{History, Promise, ROUNDS};
+use crate::rollouts::Progress;
 use crate::scenarios::Scenario;
 use crate::world::{Edit, Incident, World};
 
@@ -46,6 +48,7 @@ pub enum Event {
     WatchesCatchUp,
     LateCallArrives,
     SettleTimePasses,
+    Progress(Progress),
 }
 
 fn bound() -> u8 {
@@ -71,8 +74,13 @@ impl Model for Scenario {
     type Action = Event;
 
     fn init_states(&self) -> Vec<World> {
+        let is_managed =
+            self.files[0].is_some_and(|it| it.spec.0.get("computeResources").is_some());
+        let rolls_out = self.files[0].is_some_and(|it| it.settings().blue_green);
         let mut world = World {
-            budget: bound(),
+            // A rollout has many more steps, between any two of which something can happen.
+            budget: bound().saturating_sub(if rolls_out { 2 } else { 0 }),
+            is_managed,
             history: self
                 .files
                 .map(|file| file.map(History::of).unwrap_or_default()),
@@ -80,7 +88,9 @@ impl Model for Scenario {
                 .map(|who| self.files[who].filter(|_| !self.edits[who].contains(&Edit::Create))),
             ..World::default()
         };
-        self.existing.map(|resource| world.aws.add(resource));
+        let existing = self.existing.map(|resource| world.aws.add(resource));
+        world.aws.queue = existing.filter(|_| is_managed);
+        world.aws.place_jobs();
         vec![world]
     }
 
@@ -93,6 +103,9 @@ impl Model for Scenario {
             Event::LateCallArrives,
             Event::SettleTimePasses,
         ]);
+        if world.is_managed && world.reconcile.is_none_or(|it| it.turns_to_aws()) {
+            events.extend(Progress::ALL.map(Event::Progress));
+        }
         events.extend([Event::Crash, Event::ReadsLag]);
         match &world.reconcile {
             None => events.extend([0, 1].map(Event::Reconcile)),
@@ -135,6 +148,7 @@ impl Model for Scenario {
             Event::WatchesCatchUp => world.catch_up(),
             Event::LateCallArrives => world.deliver(kind),
             Event::SettleTimePasses => world.pass_settle_time(kind)?,
+            Event::Progress(progress) => world.progress(progress),
         }
         if world == *before {
             return None;
@@ -187,9 +201,9 @@ fn trace(scenario: &Scenario, path: Path<World, Event>) -> String {
             (Some(event), _) => lines.push(format!("{event:?}")),
             (None, _) if world.broken.is_some() => {}
             (None, _) => {
-                world.come_to_rest(scenario.kind, &mut |who, reconcile| {
-                    log(who, reconcile.describe());
-                });
+                world = world.calmed();
+                let mut log = |who, reconcile: &Reconcile| log(who, reconcile.describe());
+                (0..ROUNDS).find_map(|_| world.run_round(scenario.kind, &mut log));
                 lines.push(format!("At last: {:?}, {:?}", world.shown, world.aws));
             }
         }
@@ -234,4 +248,6 @@ checks! {
     creating_what_it_may_adopt filling_in_a_spec replacing_a_filled_in_spec
     adopting_with_a_spec creating_one_name_twice
     claiming_an_adopted_environment claiming_what_was_only_watched claiming_an_adopted_job
+    refreshing_in_place rolling_out_edits rolling_out_bad_edits
+    rolling_out_a_refresh rolling_out_what_was_adopted
 }

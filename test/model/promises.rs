@@ -11,7 +11,11 @@ use crate::aws::{self, Call, Reply, TagChange};
 use crate::controller::Reconcile;
 use crate::decisions::{Object, Seen, Shown};
 use crate::memo::Memo;
+use crate::rollouts::Progress;
 use crate::world::{Edit, World};
+
+/// How many rounds of reconciles it may take to come to rest.
+pub const ROUNDS: u8 = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Promise {
@@ -29,7 +33,7 @@ pub struct History {
     pub adopts: bool,
     /// Its file says `adopt-or-create`.
     pub may_adopt: bool,
-    was_edited: bool,
+    pub was_edited: bool,
     pub was_deleted: bool,
     was_replaced: bool,
     was_restored: bool,
@@ -46,6 +50,8 @@ pub struct History {
     /// It has told its user that its job was cancelled before it was submitted.
     was_withdrawn: bool,
     runs: u8,
+    /// How many values of `refresh` it has had, and how many updates AWS has applied for them.
+    pub refreshes: (u8, u8),
     /// The resource for which it was first shown as synced, or that it last made.
     bound_to: Option<u8>,
     /// It was shown as synced as the writer, and has had its status ever since.
@@ -68,18 +74,26 @@ impl History {
         self.bound_to.take_if(|_| self.may_adopt);
     }
 
+    /// Whether something of its own may be in AWS after the object has gone.
+    pub fn may_leave_some(self) -> bool {
+        self.may_leave_resource || self.was_restored
+    }
+
     pub fn note(&mut self, edit: Edit, new: Object) {
         // A cancellation can be taken back until the controller has answered it.
         self.is_cancelled = self.was_withdrawn || new.annotations.0.get(CANCEL).is_some();
         match edit {
-            Edit::Change | Edit::ChangeBadly | Edit::Revert | Edit::Cancel => {
+            Edit::Change | Edit::ChangeBadly | Edit::Revert | Edit::Cancel | Edit::Set(_) => {
                 self.was_edited = true;
             }
+            Edit::Refresh => (self.was_edited, self.refreshes.0) = (true, self.refreshes.0 + 1),
             Edit::Uncancel => self.is_damaged = true,
             Edit::Replace | Edit::ReplaceWithMore => {
                 (self.was_replaced, self.is_damaged) = (true, true);
             }
-            Edit::Restore => (self.was_restored, self.is_damaged, self.holds) = (true, true, false),
+            Edit::Restore | Edit::Rebuild => {
+                (self.was_restored, self.is_damaged, self.holds) = (true, true, false)
+            }
             Edit::Delete => {
                 (self.was_deleted, self.may_leave_resource) =
                     (true, !new.finalizer && self.was_replaced);
@@ -214,45 +228,70 @@ impl World {
                 self.broken = Some(Promise::AJobRunsOnce);
             }
         }
+        if let (Call::Refresh(_), Reply::Done(_)) = (call, reply) {
+            let (asked, applied) = &mut self.history[0].refreshes;
+            *applied += 1;
+            if applied > asked {
+                self.broken = Some(Promise::NothingIsDestroyedByAccident);
+            }
+        }
         reply
     }
 
     /// Whether all comes to a proper rest, if from now on no user acts and nothing fails.
     pub fn converges(&self, kind: Kind) -> bool {
+        // A reconcile that is under way leads to one of the other states.
+        self.reconcile.is_some() || self.calmed().converges_within(kind, ROUNDS)
+    }
+
+    /// Many states come to rest by way of the same ones.
+    fn converges_within(mut self, kind: Kind, rounds: u8) -> bool {
         static ALL: Memo<(Kind, World), bool> = Memo::new();
+        ALL.get((kind, self.clone()), || {
+            let verdict = self.run_round(kind, &mut |_, _| ());
+            verdict.unwrap_or_else(|| rounds > 0 && self.converges_within(kind, rounds - 1))
+        })
+    }
+
+    pub fn calmed(&self) -> Self {
         let mut calm = Self {
             budget: 0,
             ..self.clone()
         };
         calm.catch_up();
-        // A reconcile that is under way leads to one of these states.
-        calm.reconcile.is_some()
-            || ALL.get((kind, calm.clone()), || {
-                calm.come_to_rest(kind, &mut |_, _| ())
-            })
+        calm
     }
 
-    /// Reconciles in turn and lets time pass, until a whole round changes nothing.
-    pub fn come_to_rest(&mut self, kind: Kind, log: &mut dyn FnMut(usize, &Reconcile)) -> bool {
-        self.catch_up();
-        for _ in 0..12 {
-            let before = self.clone();
-            for who in 0..2 {
-                self.begin_reconcile(kind, who);
-                for _ in 0..20 {
-                    self.reconcile.inspect(|reconcile| log(who, reconcile));
-                    self.step(None);
-                }
-            }
-            if self.pass_settle_time(kind).is_none() || self.broken.is_some() {
-                // A broken promise is reported as such.
-                return self.broken.is_some();
-            }
-            if *self == before {
-                return (0..2).all(|who| self.is_proper(kind, who));
+    /// Reconciles in turn and lets time pass. Once that changes nothing, says whether all is proper.
+    pub fn run_round(
+        &mut self,
+        kind: Kind,
+        log: &mut dyn FnMut(usize, &Reconcile),
+    ) -> Option<bool> {
+        let before = self.clone();
+        for who in 0..2 {
+            self.begin_reconcile(kind, who);
+            for _ in 0..20 {
+                self.reconcile.inspect(|reconcile| log(who, reconcile));
+                self.step(None);
             }
         }
-        false
+        if self.is_managed {
+            for progress in Progress::ALL {
+                self.progress(progress);
+            }
+        }
+        if self.pass_settle_time(kind).is_none() || self.broken.is_some() {
+            // A broken promise is reported as such.
+            return Some(self.broken.is_some());
+        }
+        (*self == before).then(|| {
+            if self.is_managed {
+                self.has_proper_capacity()
+            } else {
+                (0..2).all(|who| self.is_proper(kind, who))
+            }
+        })
     }
 
     fn is_proper(&self, kind: Kind, who: usize) -> bool {
@@ -263,8 +302,7 @@ impl World {
             .filter(|it| it.owner.map(usize::from) == Some(who));
         let (Some(object), Some(shown)) = (self.objects[who], self.shown[who]) else {
             let is_left = own.any(|it| !it.finished && it.maker.is_some());
-            let may_stay = history.may_leave_resource
-                || history.was_restored
+            let may_stay = history.may_leave_some()
                 || history.adopts
                 || history.was_retained
                 || self.namespace_retains;

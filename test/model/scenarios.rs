@@ -2,22 +2,21 @@
 
 use ack_batch_api::Kind;
 use ack_batch_api::annotations::{
-    ADOPTED, ADOPTION_FIELDS, ADOPTION_POLICY, DELETION_POLICY, JOB_ID, READ_ONLY,
+    ADOPTED, ADOPTION_FIELDS, ADOPTION_POLICY, DELETION_POLICY, JOB_ID, READ_ONLY, REPLACEMENT,
 };
 use serde_json::{Value, json};
 
-use crate::aws::{self, NAME, REFUSED, Resource};
+use crate::aws::{self, ENVIRONMENT, INVALID, NAME, REFUSED, Resource};
 use crate::decisions::Object;
 use crate::memo::Json;
 use crate::world::Edit::{
-    self, Cancel, Change, ChangeBadly, Create, Delete, EndReadOnly, Expire, Replace,
-    ReplaceWithMore, Restore, Retain, RetainNamespace, Revert, Uncancel,
+    self, Cancel, Change, ChangeBadly, Create, Delete, EndReadOnly, Expire, Rebuild, Refresh,
+    Replace, ReplaceWithMore, Restore, Retain, RetainNamespace, Revert, Set, Uncancel, Unrefresh,
 };
 use crate::world::Incident::{
     self, DaysPass, JobEnds, QueueIsDeleted, QueueIsMadeAgain, ResourceIsDeleted, StrangerCreates,
 };
 
-const ENVIRONMENT: Kind = Kind::ComputeEnvironment;
 /// The UIDs, which make the second namespace's object the older.
 const FIRST: u8 = 1;
 const SECOND: u8 = 0;
@@ -206,4 +205,57 @@ pub fn creating_one_name_twice() -> Scenario {
     scenario.files[1] = Some(file(SECOND, json!({}), aws::spec(ENVIRONMENT, REFUSED)));
     scenario.edits[1] = &[Change, Delete];
     scenario
+}
+
+/// An environment that the object has made, and that has a queue and a job.
+fn serving(annotations: Value, edits: &'static [Edit]) -> Scenario {
+    let has_made = annotations.get(ADOPTION_POLICY).is_none();
+    Scenario {
+        existing: Some(Resource {
+            value: 1,
+            is_managed: true,
+            owner: has_made.then_some(0),
+            maker: has_made.then_some(FIRST),
+            ..Resource::default()
+        }),
+        files: [
+            Some(Object {
+                finalizer: has_made,
+                ..file(FIRST, annotations, aws::managed(1))
+            }),
+            None,
+        ],
+        ..alone(ENVIRONMENT, edits, &[])
+    }
+}
+
+pub fn refreshing_in_place() -> Scenario {
+    serving(json!({}), &[Refresh, Unrefresh, Replace, Restore, Rebuild])
+}
+
+pub fn rolling_out_edits() -> Scenario {
+    serving(
+        json!({REPLACEMENT: "blue-green"}),
+        &[Set(1), Set(2), Set(3), Delete],
+    )
+}
+
+pub fn rolling_out_bad_edits() -> Scenario {
+    serving(
+        json!({REPLACEMENT: "blue-green"}),
+        &[Set(1), Set(INVALID), Set(REFUSED), Delete],
+    )
+}
+
+pub fn rolling_out_a_refresh() -> Scenario {
+    let annotations = json!({REPLACEMENT: "blue-green", DELETION_POLICY: "delete"});
+    serving(annotations, &[Refresh, Unrefresh, Rebuild])
+}
+
+pub fn rolling_out_what_was_adopted() -> Scenario {
+    let annotations = json!({REPLACEMENT: "blue-green", ADOPTION_POLICY: "adopt"});
+    serving(
+        annotations,
+        &[Set(1), Set(2), Set(3), Replace, Restore, Rebuild],
+    )
 }

@@ -1,7 +1,7 @@
 //! The state of the cluster, the controller and AWS, and all that users and faults do to it.
 
 use ack_batch_api::Kind;
-use ack_batch_api::annotations::{CANCEL, DELETION_POLICY, READ_ONLY};
+use ack_batch_api::annotations::{CANCEL, DELETION_POLICY, READ_ONLY, REFRESH};
 use ack_batch_api::kinds::job::TTL;
 use ack_batch_service_controller::Wait;
 use serde_json::json;
@@ -11,6 +11,7 @@ use crate::controller::Reconcile;
 use crate::decisions::{A_WHILE_AGO, DAYS_AGO, NOW, Object, Shown};
 use crate::memo::Json;
 use crate::promises::{History, Promise};
+use crate::rollouts::Progress;
 use crate::scenarios::Scenario;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -20,6 +21,8 @@ pub struct World {
     pub shown: [Option<Shown>; 2],
     pub namespace_retains: bool,
     pub aws: Aws,
+    /// The object is an environment with instances, and a queue refers to it.
+    pub is_managed: bool,
 
     /// What the controller's cache still has of an object, while its watch lags.
     pub stale: [Option<Option<Object>>; 2],
@@ -28,6 +31,8 @@ pub struct World {
     pub lagging_aws: Option<Aws>,
     /// A create call that is still on its way, with its sender and that object's UID.
     pub late_call: Option<(Call, u8, u8)>,
+    /// The environment that the queue is about to be given.
+    pub queue_call: Option<u8>,
     pub reconcile: Option<Reconcile>,
     /// For each object: its UID, what it waits for, and whether the settle time is over.
     pub timers: [Option<(u8, Wait, bool)>; 2],
@@ -61,6 +66,13 @@ pub enum Edit {
     Uncancel,
     /// Sets a TTL of zero.
     Expire,
+    /// Gives a managed environment this value.
+    Set(u8),
+    /// Gives the annotation a new value.
+    Refresh,
+    Unrefresh,
+    /// From Git, which has the user's edits and nothing of the controller's.
+    Rebuild,
 }
 
 /// What happens in AWS.
@@ -190,6 +202,7 @@ impl World {
     pub fn pass_settle_time(&mut self, kind: Kind) -> Option<()> {
         self.reconcile.is_none().then_some(())?;
         self.deliver(kind);
+        self.progress(Progress::QueueMoves);
         self.lagging_aws = None;
         self.age(NOW, A_WHILE_AGO);
         self.timers
@@ -252,6 +265,21 @@ fn edited(kind: Kind, old: Object, file: Object, edit: Edit, history: &History) 
             spec: old.spec.with(TTL, Json::of(0)),
             generation: old.generation + 1,
             ..old
+        }),
+        // As a first edit it would be no different from `Set(2)`.
+        Edit::Set(3) if value == Some(1) => None,
+        Edit::Set(value) => with_spec(Json::of(aws::managed(value))),
+        Edit::Refresh => Some(annotated(
+            REFRESH,
+            Json::of(history.refreshes.0.to_string()),
+        )),
+        Edit::Unrefresh => Some(annotated(REFRESH, null)),
+        Edit::Rebuild => Some(Object {
+            uid: old.uid + 2,
+            finalizer: false,
+            spec: old.spec,
+            annotations: (file.annotations).with(REFRESH, Json::of(old.annotations.0.get(REFRESH))),
+            ..file
         }),
         Edit::EndReadOnly => Some(annotated(READ_ONLY, null)),
         // Excluded: both records lost at once, and a deletion while the finalizer is missing.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ack_batch_api::Kind;
 use ack_batch_api::arn::short_name;
 use ack_batch_api::conditions::{Note, Reason, list};
-use ack_batch_aws::{Observed, Phase, Session, Sieve, tags};
+use ack_batch_aws::{Observed, Phase, Session, tags};
 
 use crate::request::Request;
 
@@ -38,7 +38,7 @@ pub(crate) async fn find(aws: &Arc<Session>, request: &Request) -> Result<Found,
     let all = if let Some(queue) = queue.filter(|_| identity.key.is_none()) {
         by_name(aws, request, queue, key).await?
     } else {
-        let read = aws.read_sifted(kind, key, Sieve::newest(identity.revision));
+        let read = aws.look_up(kind, key, identity.revision);
         read.await.map_err(|error| error.note())?
     };
     let found = Found::among(all, identity.revision).ok_or_else(|| not_found(aws, request, key))?;

@@ -23,6 +23,8 @@ pub const PAUSED: &str = "batch.services.k8s.aws/paused";
 pub const TERMINATE_JOBS_ON_DELETE: &str = "batch.services.k8s.aws/terminate-jobs-on-delete";
 pub const KEEP_REVISIONS: &str = "batch.services.k8s.aws/keep-revisions";
 pub const CANCEL: &str = "batch.services.k8s.aws/cancel";
+pub const REFRESH: &str = "batch.services.k8s.aws/refresh";
+pub const REPLACEMENT: &str = "batch.services.k8s.aws/replacement";
 pub const SUBMIT_INTENT: &str = "batch.services.k8s.aws/submit-intent";
 pub const JOB_ID: &str = "batch.services.k8s.aws/job-id";
 pub const REGISTER_INTENT: &str = "batch.services.k8s.aws/register-intent";
@@ -154,6 +156,9 @@ pub struct Settings {
     pub job_id: Option<String>,
     /// Why the job is to be stopped.
     pub cancel: Option<String>,
+    pub refresh: Option<String>,
+    /// Whether an environment is replaced by a successor, in place of having its instances replaced.
+    pub blue_green: bool,
 }
 
 impl Settings {
@@ -220,6 +225,12 @@ impl Settings {
                 id => Ok(id.to_owned()),
             })?,
             cancel: read(annotations, CANCEL, cancel_reason)?.flatten(),
+            refresh: read(annotations, REFRESH, refresh)?.flatten(),
+            blue_green: read(annotations, REPLACEMENT, |text| match text {
+                "blue-green" | "in-place" => Ok(text == "blue-green"),
+                _ => Err("use blue-green or in-place".to_owned()),
+            })?
+            .unwrap_or_default(),
         })
     }
 }
@@ -271,6 +282,14 @@ pub fn cancel_reason(text: &str) -> Result<Option<String>, String> {
     } else {
         Ok(Some(text.to_owned()))
     }
+}
+
+fn refresh(text: &str) -> Result<Option<String>, String> {
+    const LONGEST: usize = 256;
+    if text.chars().count() > LONGEST {
+        return Err(format!("use up to {LONGEST} characters, such as a date"));
+    }
+    Ok((!text.is_empty()).then(|| text.to_owned()))
 }
 
 /// The items of a comma-separated list.
@@ -347,6 +366,8 @@ mod tests {
             (REGION, "example.com/"),
             (SUBMIT_INTENT, "{}"),
             (CANCEL, &"é".repeat(1025)),
+            (REFRESH, &"é".repeat(257)),
+            (REPLACEMENT, "bluegreen"),
         ] {
             let note = parse(key, value).unwrap_err();
             assert!(note.message.contains(key), "{note}");

@@ -110,6 +110,10 @@ impl Identity {
             Some(id) => identity.key = Some(id.to_owned()),
             None => identity.add_arn(kind, status.arn()?).ok()?,
         }
+        // After a rollout the ARN is a successor's, and the object still goes by the first name.
+        if kind == Kind::ComputeEnvironment && status.name.is_some() {
+            identity.key.clone_from(&status.name);
+        }
         Some(identity)
     }
 

@@ -19,6 +19,7 @@ mod lane;
 mod migration;
 pub mod names;
 pub mod references;
+pub mod rollout;
 pub mod selection;
 mod shapes;
 mod spec;

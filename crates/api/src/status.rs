@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::StringMap;
 use crate::conditions::Condition;
+use crate::rollout::{Refresh, Rollout};
 
 /// The CRDs' default for `observedGeneration`. Without one, kstatus takes a new object for ready.
 pub const UNOBSERVED: i64 = -1;
@@ -93,6 +94,12 @@ pub struct Status {
     #[serde(skip_serializing_if = "StringMap::is_empty")]
     #[schemars(skip)]
     pub applied_values: StringMap,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub refresh: Option<Box<Refresh>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub rollout: Option<Box<Rollout>>,
     /// What AWS reports, which differs by kind.
     #[serde(flatten)]
     #[schemars(skip)]

@@ -8,6 +8,7 @@ mod compat;
 mod convert;
 pub mod diff;
 mod kinds;
+pub mod lineage;
 pub mod logs;
 mod permissions;
 mod prerequisites;
@@ -24,7 +25,8 @@ use ack_batch_api::arn::short_name;
 pub use client::{Aws, ConnectError, Error, Failure, Options, Session, WriteGate};
 pub use convert::missing_fields;
 pub use kinds::{
-    Inspection, JobLister, JobQuery, JobSummary, MOST_FAILED_CHILDREN, QueueSnapshot, resource,
+    Inspection, JobLister, JobQuery, JobSummary, MOST_FAILED_CHILDREN, Placement, QueueSnapshot,
+    has_images, needs_successor, resource,
 };
 pub use prerequisites::named_resources;
 pub use resource::{Created, Observed, Phase, Removal, Resource, Sink};

@@ -87,7 +87,7 @@ fn problem(user: Kind, found: Option<&Observed>) -> Option<String> {
     };
     // Only a job needs its queue enabled, and only a job can join one that is being updated.
     let detail = match found.phase {
-        _ if user.runs_once() && found.detail("state") == Some("DISABLED") => "state",
+        _ if user.runs_once() && found.is_disabled() => "state",
         Phase::Updating if user.runs_once() => return None,
         Phase::Available | Phase::Finished => return None,
         _ => "status",

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use serde_json::{Map, Value, json};
 
 use crate::diff::Diff;
-use crate::{Error, JobLister, JobQuery, Session, Update, tags};
+use crate::{Error, JobLister, JobQuery, Session, Update, short_name, tags};
 
 /// A resource as AWS reports it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,6 +29,8 @@ pub struct Observed {
     pub phase: Phase,
     /// Fields of AWS's reply that the SDK does not know, and that `spec` therefore lacks.
     pub unsupported: Vec<String>,
+    /// The other environments of its [lineage](crate::lineage), if it was read as the current one.
+    pub kin: Vec<Observed>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -72,8 +74,14 @@ impl Observed {
 
     /// The identifiers that name this resource for good.
     pub fn adoption_fields(&self, kind: Kind) -> AdoptionFields {
+        let arn = match self.arn.rsplit_once('/') {
+            Some((prefix, _)) if kind == Kind::ComputeEnvironment => {
+                format!("{prefix}/{}", self.name)
+            }
+            _ => self.arn.clone(),
+        };
         AdoptionFields {
-            arn: Some(self.arn.clone()),
+            arn: Some(arn),
             job_id: kind.runs_once().then(|| self.key.clone()),
             job_queue: self.key.split_once('/').map(|(queue, _)| queue.to_owned()),
             name: (!kind.runs_once()).then(|| self.name.clone()),
@@ -83,6 +91,17 @@ impl Observed {
 
     pub fn detail(&self, field: &str) -> Option<&str> {
         self.details.get(field)?.as_str()
+    }
+
+    pub fn is_disabled(&self) -> bool {
+        self.detail("state") == Some("DISABLED")
+    }
+
+    /// Whether a queue has the compute environment of this name.
+    pub fn lists_environment(&self, name: &str) -> bool {
+        let order = self.spec["computeEnvironmentOrder"].as_array();
+        let mut entries = order.into_iter().flatten();
+        entries.any(|entry| entry["computeEnvironment"].as_str().map(short_name) == Some(name))
     }
 
     pub fn owner(&self) -> Option<&str> {

@@ -7,7 +7,7 @@ use ack_batch_api::conditions::list;
 use ack_batch_api::selection::{self, Filter};
 use parking_lot::Mutex;
 
-use crate::{Error, Failure, Observed, Phase, Session, Sink, resource};
+use crate::{Error, Failure, Observed, Phase, Session, Sink, lineage, resource};
 
 /// What could be read, and the key of each resource that could not.
 #[derive(Default)]
@@ -23,7 +23,8 @@ fn may_be_one_key(error: &Error) -> bool {
 
 impl Session {
     /// The resources that pass a filter, in the order of their keys. A job definition is its
-    /// highest ACTIVE revision, and what AWS is deleting is left out.
+    /// highest ACTIVE revision, an environment the current one of its lineage, and what AWS is
+    /// deleting is left out.
     pub async fn select(&self, kind: Kind, filter: &Filter) -> Result<Vec<Observed>, Error> {
         let Listing { found, unreadable } = self.select_readable(kind, filter).await?;
         match unreadable.values().next() {
@@ -37,16 +38,15 @@ impl Session {
 
     /// The same, where one that cannot be read is no error.
     pub async fn select_readable(&self, kind: Kind, filter: &Filter) -> Result<Listing, Error> {
-        let mut listing = match resource(kind).list(self, filter).await {
-            Err(error) if error.failure == Failure::Unreadable => {
-                let keys = resource(kind).keys(self, filter).await?;
-                self.read_readable(kind, &keys).await?
-            }
-            found => Listing {
-                found: found?,
-                ..Listing::default()
-            },
-        };
+        let mut listing;
+        if kind == Kind::ComputeEnvironment {
+            // The filter is for the first name of a lineage, which a successor does not have.
+            listing = self.list_readable(kind, &Filter::default()).await?;
+            listing.found = lineage::fold(listing.found);
+            listing.unreadable.retain(|name, _| filter.takes_name(name));
+        } else {
+            listing = self.list_readable(kind, filter).await?;
+        }
         let found = &mut listing.found;
         found.retain(|found| {
             found.phase != Phase::Deleting
@@ -58,6 +58,24 @@ impl Session {
         found.sort_by(|a, b| a.key.cmp(&b.key));
         found.dedup_by(|a, b| a.key == b.key);
         Ok(listing)
+    }
+
+    /// All that may pass a filter, as AWS has it.
+    pub(crate) async fn list_readable(
+        &self,
+        kind: Kind,
+        filter: &Filter,
+    ) -> Result<Listing, Error> {
+        match resource(kind).list(self, filter).await {
+            Err(error) if error.failure == Failure::Unreadable => {
+                let keys = resource(kind).keys(self, filter).await?;
+                self.read_readable(kind, &keys).await
+            }
+            found => Ok(Listing {
+                found: found?,
+                ..Listing::default()
+            }),
+        }
     }
 
     /// What exists under any number of keys, in as few calls as the kind allows.

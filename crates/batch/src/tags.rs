@@ -1,4 +1,4 @@
-//! Tags: the two that record ownership, and changes to those in a spec.
+//! Tags: those that the controller sets, and changes to those in a spec.
 
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::{StringMap, names};
@@ -13,6 +13,10 @@ use crate::diff::{Change, FieldOwnership, Path};
 pub const OWNER: &str = "batch.services.k8s.aws/owner";
 /// The UID of the object that created the resource.
 pub const UID: &str = "batch.services.k8s.aws/uid";
+/// A compute environment's place among those that have replaced one another.
+pub const LINEAGE: &str = "batch.services.k8s.aws/lineage";
+/// The keys that only the controller may set.
+pub const RESERVED: [&str; 3] = [OWNER, UID, LINEAGE];
 
 const LONGEST_VALUE: usize = 256;
 /// How many tags AWS allows on a resource.

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ack_batch_api::{Identity, Kind};
-use ack_batch_aws::{Error, Observed, Phase, Session, Sieve};
+use ack_batch_aws::{Error, Observed, Phase, Session};
 
 pub use crate::folder::Folder;
 pub use crate::manifests::{Manifest, Manifests, Style};
@@ -40,7 +40,7 @@ pub async fn look_up(
         identity.key.as_deref().unwrap_or_default(),
         identity.revision,
     );
-    let mut found = aws.read_sifted(kind, key, Sieve::newest(revision)).await?;
+    let mut found = aws.look_up(kind, key, revision).await?;
     let highest = found.iter().filter_map(|it| it.revision).max();
     found.retain(|it| {
         it.phase != Phase::Deleting && (revision.is_none() || it.revision == revision)

@@ -37,7 +37,7 @@ impl Warning {
 
 type Check = fn(Kind, &Observed) -> Option<String>;
 
-const CHECKS: [(&str, Check); 7] = [
+const CHECKS: [(&str, Check); 8] = [
     (
         "Values that look like secrets. Move them to Secrets Manager before you commit:",
         |_, found| joined(&secrets::paths(found.full_spec())),
@@ -57,6 +57,16 @@ const CHECKS: [(&str, Check); 7] = [
     (
         "An object in a cluster already owns these (cluster/namespace/name), and no other may manage them:",
         |_, found| found.owner().map(str::to_owned),
+    ),
+    (
+        "A rollout has replaced these, or is about to. Each is exported as its current environment, under its first name:",
+        |_, found| {
+            let (name, others) = (
+                found.own_name(),
+                list(found.kin.iter().map(Observed::own_name)),
+            );
+            (!others.is_empty()).then(|| format!("{name} is current; left out: {others}"))
+        },
     ),
     (
         "These cannot be updated in place, but for their state, size and tags:",

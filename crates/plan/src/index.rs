@@ -90,7 +90,10 @@ impl<'a> Index<'a> {
     fn state(&self, kind: Kind, key: &Key) -> Option<TargetState> {
         if let Some(it) = self.by_name.get(&(kind, key)) {
             let arn = it.found().last().map(|found| &*found.arn);
+            let kin = it.found().iter().flat_map(|found| &found.kin);
+            let kin = kin.filter(|other| other.owner() == Some(&it.facts.owner));
             return Some(TargetState {
+                replaces: kin.map(|other| other.own_name().to_owned()).collect(),
                 resource: it.facts.location.as_ref().ok().map(|at| at.metadata(arn)),
                 // What is still to be created has no ARN, and its name stands in.
                 ..synced(arn.or(it.key.as_deref()))

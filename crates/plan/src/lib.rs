@@ -10,6 +10,7 @@ mod input;
 mod outcome;
 mod owner_tags;
 mod removal;
+mod rollouts;
 mod subject;
 mod switches;
 mod vetting;

@@ -119,8 +119,8 @@ impl<'a> Outcome<'a> {
             self.compare_unresolved(subject, earlier, &missing);
         }
         let settings = facts.settings.as_ref().ok().filter(|_| has_base);
-        let may_clear =
-            settings.is_some_and(|it| self.call_out_switches(it, earlier, missing.len()));
+        let may_clear = settings
+            .is_some_and(|it| self.call_out_switches(it, earlier, missing.len()) && !it.blue_green);
         let replaces = PlannedAction::Update(Effect::ReplacesInstances);
         if let Some(current) = &self.preview.current
             && (self.preview.action == replaces
@@ -146,6 +146,7 @@ impl<'a> Outcome<'a> {
             }
             old => self.suggest_flags(&facts, old.is_some()),
         }
+        self.explain_rollout(subject, earlier, index).await?;
         self.vet(subject, index).await?;
         // A large input would otherwise be in memory several times.
         self.preview.write = None;

@@ -182,7 +182,7 @@ pub(crate) async fn read(entries: &mut [Entry<'_>]) -> anyhow::Result<()> {
                 } else {
                     Sieve::newest(None)
                 };
-                let found = aws.read_sifted(facts.kind, key, sieve).await.map(Some);
+                let found = aws.read_current(facts.kind, key, sieve).await.map(Some);
                 found.with_context(|| {
                     format!("cannot read the {} of {}", facts.kind.plural(), aws.place())
                 })

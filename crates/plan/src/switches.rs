@@ -53,7 +53,7 @@ impl Outcome<'_> {
         }
         let was_not_in_force = match earlier.outstanding {
             PlannedAction::Refused(_) => self.is_edited || !is_refused,
-            PlannedAction::Update(_) => self.is_edited,
+            PlannedAction::Update(_) | PlannedAction::BlueGreen => self.is_edited,
             _ => missing_targets < earlier.missing_targets,
         };
         let was_held = was_not_in_force

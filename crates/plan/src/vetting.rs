@@ -17,7 +17,9 @@ impl Outcome<'_> {
             return Ok(());
         };
         let (spec, existing, result) = match &write {
-            Write::Create { spec, .. } => (spec, None, Some(spec.clone())),
+            Write::Create { spec, .. } | Write::Succeed { spec, .. } => {
+                (spec, None, Some(spec.clone()))
+            }
             Write::Revise {
                 current,
                 spec,

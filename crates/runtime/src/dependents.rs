@@ -51,6 +51,13 @@ impl Dependents {
             .remove(&(cache.group_kind.clone(), key.clone()));
     }
 
+    /// Has an object reconciled now, if this process reconciles its kind.
+    pub fn enqueue(&self, cache: &Cache, key: &Key) {
+        if let Some(queue) = self.0.lock().queues.get(&cache.group_kind) {
+            queue.enqueue(key, Lane::New);
+        }
+    }
+
     pub(crate) fn set_queue(&self, cache: &Cache, queue: Arc<Queue>) {
         self.0.lock().queues.insert(cache.group_kind.clone(), queue);
     }

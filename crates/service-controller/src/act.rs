@@ -3,12 +3,13 @@
 use ack_batch_api::conditions::list;
 use ack_batch_api::{Kind, StringMap};
 use ack_batch_aws::diff::Change;
+use ack_batch_aws::lineage::Lineage;
 use ack_batch_aws::{Effect, Error, Failure, Observed, Session, Update, resource, tags};
 use ack_batch_runtime::{EventType, ObjectWriter};
 use serde_json::{Value, json};
 
 use crate::resource_tags::is_portable;
-use crate::{Outcome, Write};
+use crate::{Outcome, Shift, Write};
 
 pub(crate) struct Actor<'a> {
     pub kind: Kind,
@@ -67,7 +68,9 @@ impl Actor<'_> {
                 // A tag that AWS refuses must not block the rest.
                 let tagged = self.change_tags(current, spec, tags, outcome).await;
                 if let Some(update) = update {
-                    self.update(current, update).await?;
+                    let result = self.update(current, update).await;
+                    outcome.update_unclear = result.as_ref().is_err_and(|it| !it.had_no_effect());
+                    result?;
                     outcome.updated = true;
                 }
                 self.deregister(surplus, outcome).await?;
@@ -100,13 +103,55 @@ impl Actor<'_> {
             Write::Deregister(revisions) => self.deregister(revisions, outcome).await?,
             Write::Release(arns) => {
                 for arn in arns {
-                    self.aws
-                        .untag(arn, &[tags::OWNER, tags::UID].map(str::to_owned))
-                        .await?;
-                    self.event("Released", &format!("Removed the owner tag from {arn}."));
+                    self.release(arn, &[tags::OWNER, tags::UID]).await?;
                 }
             }
+            Write::Succeed {
+                current,
+                name,
+                spec,
+            } => {
+                // By this tag a new cluster knows that the old one is its own, though the spec differs.
+                self.take_ownership(current, spec).await?;
+                let mut tags = tags::in_spec(spec);
+                let place = Lineage::of(current).of_successor();
+                tags.insert(tags::LINEAGE.to_owned(), place.to_string());
+                let made = self.create(name, spec, tags, outcome).await?;
+                let message = format!("Created {made}, to replace {}.", current.own_name());
+                self.event("Created", &message);
+            }
+            Write::Shift(environment, shift) => self.shift(environment, shift).await?,
         }
+        Ok(())
+    }
+
+    async fn shift(&self, environment: &Observed, shift: &Shift) -> Result<(), Error> {
+        let (resource, arn) = (resource(self.kind), &environment.arn);
+        let set_state = async |state: &str| {
+            let request = json!({"state": state});
+            resource.update(self.aws, environment, &request).await
+        };
+        let (done, result) = match shift {
+            Shift::Enable => ("Enabled", set_state("ENABLED").await),
+            Shift::Disable => ("Disabled", set_state("DISABLED").await),
+            Shift::Promote(place) => {
+                let both = [
+                    (tags::OWNER, self.owner),
+                    (tags::LINEAGE, &place.to_string()),
+                ];
+                let both = both.map(|(key, value)| (key.to_owned(), value.to_owned()));
+                ("Promoted", self.aws.tag(arn, &both.into()).await)
+            }
+            Shift::Delete => ("Deleted", resource.delete(self.aws, environment).await),
+            Shift::Release => return self.release(arn, &tags::RESERVED).await,
+        };
+        result.map(|()| self.event(done, &format!("{done} {arn}.")))
+    }
+
+    async fn release(&self, arn: &str, keys: &[&str]) -> Result<(), Error> {
+        let keys: Vec<_> = keys.iter().map(ToString::to_string).collect();
+        self.aws.untag(arn, &keys).await?;
+        self.event("Released", &format!("Removed the owner tag from {arn}."));
         Ok(())
     }
 

@@ -22,7 +22,7 @@ use ack_batch_api::Kind;
 use ack_batch_aws::Aws;
 use ack_batch_runtime::{Cluster, Queue, Workers};
 
-pub use crate::decide::action::{Action, Check, Outcome, Query, Write};
+pub use crate::decide::action::{Action, Check, Outcome, Query, Shift, Write};
 pub use crate::decide::binding::is_bare;
 pub use crate::decide::definition::sieve;
 pub use crate::decide::facts::{
@@ -33,6 +33,7 @@ pub use crate::decide::next::decide;
 pub use crate::decide::outcome::conclude;
 pub use crate::decide::preview::{PlannedAction, Preview, preview};
 pub use crate::decide::references::target_key;
+pub use crate::decide::retirement::follows;
 pub use crate::decide::subject::Decision;
 pub use crate::observe::observe_aws;
 use crate::reconciler::KindReconciler;

@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
+use ack_batch_api::annotations::Settings;
 use ack_batch_api::arn::short_name;
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::references::{Link, links};
-use ack_batch_api::{Kind, Lane, check_size, tracking};
-use ack_batch_aws::{Observed, Phase, Session, resource};
+use ack_batch_api::selection::Filter;
+use ack_batch_api::{Kind, Lane, Standing, check_size, tracking};
+use ack_batch_aws::{Error, Observed, Phase, Session, Sieve, lineage, resource};
 use ack_batch_runtime::{Claim, Cluster, Key, Object};
 use jiff::Timestamp;
 
 use crate::{
     Facts, Location, ObjectId, Observations, Query, Record, Rival, Shared, Target, TargetState,
-    Targets, sieve, target_key,
+    Targets, follows, sieve, target_key,
 };
 
 /// Answers a query that is for AWS. Those about the cluster are the caller's to answer.
@@ -33,6 +35,10 @@ pub async fn observe_aws(aws: &Arc<Session>, kind: Kind, query: &Query, seen: &m
         Query::Removal { current, end_jobs } => {
             seen.removal = Some(resource(kind).removal(aws, current, *end_jobs).await);
         }
+        Query::Queues => {
+            seen.queues = Some(resource(Kind::JobQueue).list(aws, &Filter::default()).await);
+        }
+        Query::Placements => seen.placements = Some(aws.placements().await),
         Query::Targets | Query::Rivals(_) | Query::Live(_) => {}
     }
 }
@@ -114,13 +120,55 @@ impl Observer<'_> {
                         let read = self.aws.read_sifted(self.kind, key, sieve(facts, record));
                         facts.seen.found = Some(read.await);
                     }
+                    None if self.kind == Kind::ComputeEnvironment => {
+                        facts.seen.found = Some(self.environment(key, record).await);
+                    }
                     None => observe_aws(&self.aws, self.kind, query, &mut facts.seen).await,
                 }
                 // It costs no call, and saves most polls a round of deciding.
                 facts.seen.rivals = Some(self.rivals(key));
             }
+            Query::Queues => {
+                observe_aws(&self.aws, self.kind, query, &mut facts.seen).await;
+                let queues = facts.seen.queues.iter().flatten().flatten();
+                let followers = queues.filter_map(|it| Some((it.name.clone(), self.follower(it)?)));
+                facts.seen.followers = followers.collect();
+            }
             _ => observe_aws(&self.aws, self.kind, query, &mut facts.seen).await,
         }
+    }
+
+    /// The current environment, with its kin. The lineage is looked for only if there may be any.
+    async fn environment(&self, key: &str, record: &Record) -> Result<Vec<Observed>, Error> {
+        let settings = &self.claim.settings;
+        if let Some(name) = record.sole_environment(settings) {
+            let found = lineage::fold(self.aws.read(self.kind, name).await?);
+            // Another object, or a later state of this one, may have replaced it.
+            let serves = |it: &Observed| {
+                it.key == key && !it.is_disabled() && (!settings.read_only || it.owner().is_none())
+            };
+            if found.first().is_some_and(serves) {
+                return Ok(found);
+            }
+        }
+        let everything = Sieve::newest(None);
+        self.aws.read_current(self.kind, key, everything).await
+    }
+
+    /// The JobQueue that moves this queue when the environment is replaced.
+    fn follower(&self, queue: &Observed) -> Option<Key> {
+        let (place, own) = (&self.claim.place, &self.claim.object.key);
+        let nobody = Key::new("", "");
+        let writers = (self.cluster).writers(Kind::JobQueue, place, &queue.name, &nobody);
+        // One that is yet to bind waits for this object to be synced.
+        let writer = writers
+            .first()
+            .filter(|it| it.standing() == Standing::Writer)?;
+        let Object { key, deleting, .. } = &*writer.object;
+        let settings = Settings::parse(&writer.object.annotations).ok()?;
+        let reach = (self.cluster.tenancy).check_reach(key.namespace(), own.namespace());
+        (!deleting && reach.is_ok() && follows(key, &writer.object.spec(), &settings, own))
+            .then(|| key.clone())
     }
 
     /// Reads the namespace and the selectors live. It fails if they move the object elsewhere.

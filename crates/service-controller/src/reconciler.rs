@@ -328,10 +328,22 @@ impl Reconcile<'_> {
         }
         let has_backlog = reconciler.shared.cluster.objects(kind).has_backlog();
         let requeue = requeue::after(&verdict, &decision, self.facts.periods, has_backlog);
+        let step = decision.record.rollout_event(&self.record);
+        let events = Vec::from_iter(step.map(|note| (EventType::Normal, note)));
+        let followers = std::mem::take(&mut decision.followers);
         let mut status = decision.into_status(&verdict, self.facts.generation);
         status.mode = Some(mode(&self.facts).to_owned());
         let before = self.status_before(&status);
-        let written = self.writer.finish(self.context, &before, status, &[]).await;
+        let written = self
+            .writer
+            .finish(self.context, &before, status, &events)
+            .await;
+        let cluster = &reconciler.shared.cluster;
+        for queue in followers {
+            cluster
+                .dependents()
+                .enqueue(cluster.objects(Kind::JobQueue), &queue);
+        }
         if before.mode.is_none() && written.is_ok() {
             let stored = self.writer.object().status().unwrap_or_default();
             reconciler
@@ -351,6 +363,7 @@ impl Reconcile<'_> {
         if before.mode.is_none() && self.reconciler.is_pruned.load(Ordering::Relaxed) {
             (before.mode, before.drifted) = (new.mode.clone(), new.drifted);
             before.synced_values.clone_from(&new.synced_values);
+            before.refresh.clone_from(&new.refresh);
             let mut kept = before.details.iter();
             if kept.all(|(field, value)| new.details.get(field) == Some(value)) {
                 before.details.clone_from(&new.details);

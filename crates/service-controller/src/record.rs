@@ -7,6 +7,8 @@ use ack_batch_api::annotations::{
     self, ADOPTED, ADOPTION_FIELDS, ADOPTION_POLICY, CANCEL, JOB_ID, READ_ONLY, REGION,
     REGISTER_INTENT, RESOURCE_ID, SUBMIT_INTENT, Settings, SubmitIntent,
 };
+use ack_batch_api::arn::short_name;
+use ack_batch_api::rollout::{Refresh, Rollout};
 use ack_batch_api::status::{ResourceMetadata, Status, SyncState, UnconfirmedWrite};
 use ack_batch_api::{Identity, Kind, StringMap};
 use jiff::Timestamp;
@@ -56,6 +58,9 @@ pub struct Record {
     pub unconfirmed: Option<Unconfirmed>,
     pub owned_revisions: Vec<i32>,
     pub registering: Option<Registering>,
+    /// Nothing until an environment is bound.
+    pub refresh: Option<Box<Refresh>>,
+    pub rollout: Option<Box<Rollout>>,
 
     pub sync_state: SyncState,
     pub observed_generation: Option<i64>,
@@ -134,6 +139,8 @@ impl Record {
                 since,
                 after: status.registering_after,
             }),
+            refresh: status.refresh,
+            rollout: status.rollout,
             sync_state: status.sync_state.unwrap_or_default(),
             observed_generation: status.observed_generation,
         }
@@ -165,6 +172,8 @@ impl Record {
             resource_id: self.resource_id,
             referenced_queue: self.referenced_queue,
             applied_values: self.applied_values,
+            refresh: self.refresh,
+            rollout: self.rollout,
             details: self.details,
         }
     }
@@ -232,6 +241,12 @@ impl Record {
 
     pub fn arn(&self) -> Option<&str> {
         self.resource.as_ref()?.arn.as_deref()
+    }
+
+    /// The environment that can be read by its name, because the object is known to have no other.
+    pub fn sole_environment(&self, settings: &Settings) -> Option<&str> {
+        let is_alone = self.rollout.is_none() && !settings.blue_green;
+        self.arn().filter(|_| is_alone).map(short_name)
     }
 
     pub fn detail(&self, field: &str) -> Option<&str> {

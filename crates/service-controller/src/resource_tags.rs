@@ -63,7 +63,7 @@ fn check(key: &str, value: &str) -> Result<(), String> {
     let literal = known
         .iter()
         .fold(value.to_owned(), |text, it| text.replace(it, ""));
-    if key.to_lowercase().starts_with("aws:") || [tags::OWNER, tags::UID].contains(&key) {
+    if key.to_lowercase().starts_with("aws:") || tags::RESERVED.contains(&key) {
         Err(format!("the tag {key:?} is reserved"))
     } else if placeholder_in(key).is_some() {
         Err(format!(

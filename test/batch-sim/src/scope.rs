@@ -84,6 +84,20 @@ impl Scope {
         });
     }
 
+    /// From now on, an environment that is created in this subnet becomes INVALID.
+    pub fn delete_subnet(&self, id: &str) {
+        self.here(|store| store.missing_subnet = Some(id.to_owned()));
+    }
+
+    /// Has AWS publish a newer image than an environment uses, until an update takes the latest.
+    pub fn publish_image(&self, environment: &str) {
+        self.edit(environment, |record| {
+            for image in record["computeResources"].each("ec2Configuration") {
+                image["batchImageStatus"] = "UPDATE_AVAILABLE".into();
+            }
+        });
+    }
+
     /// While true, an environment that a queue no longer names still counts as attached to it.
     pub fn hold_environment_links(&self, hold: bool) {
         self.here(|store| store.hold_links = hold);

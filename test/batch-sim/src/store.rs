@@ -31,6 +31,8 @@ pub(crate) struct Store {
     pub id_rng: fastrand::Rng,
     pub read_rng: fastrand::Rng,
     pub hold_links: bool,
+    /// A subnet that makes a new environment INVALID.
+    pub missing_subnet: Option<String>,
     /// Environments that a queue has let go of, and until when that goes unnoticed.
     pub former_links: HashMap<String, i64>,
     /// New job definition revisions, and until when reads miss them.
@@ -65,6 +67,7 @@ impl Store {
             read_rng: id_rng.fork(),
             id_rng,
             hold_links: false,
+            missing_subnet: None,
             former_links: HashMap::new(),
             lagging: HashMap::new(),
             revision_counts: HashMap::new(),
@@ -224,9 +227,17 @@ impl Store {
         if self.options.reshape {
             record.fill("tags", empty_map());
         }
+        let mut subnets = record["computeResources"].texts("subnets");
+        let missing = subnets.find(|it| Some(*it) == self.missing_subnet.as_deref());
+        let problem =
+            missing.map(|it| format!("CLIENT_ERROR - The subnet ID '{it}' does not exist"));
+        drop(subnets);
         self.records.insert(arn.to_owned(), record);
         let kind = Kind::of(arn);
-        if kind == Some(Kind::Queue) && self.options.quirks.new_queues_pass_through_updating {
+        if let Some(problem) = problem {
+            self.begin(arn, "CREATING", Step::Invalid(problem));
+        } else if kind == Some(Kind::Queue) && self.options.quirks.new_queues_pass_through_updating
+        {
             self.begin(arn, "CREATING", Step::Updating);
         } else if kind.is_some_and(Kind::has_status) {
             self.begin(arn, "CREATING", Step::Valid);

@@ -276,7 +276,7 @@ impl Scan<'_> {
         place: &Place,
         batch: &[Candidate],
     ) -> Vec<Option<Fate>> {
-        let reads = (batch.iter()).map(|it| aws.read_sifted(kind, &it.key, Sieve::newest(None)));
+        let reads = (batch.iter()).map(|it| aws.read_current(kind, &it.key, Sieve::newest(None)));
         let reads = futures::future::join_all(reads.collect::<Vec<_>>()).await;
         let mut adoptions = Vec::new();
         for (candidate, read) in batch.iter().zip(reads) {

@@ -1,6 +1,7 @@
 use crate::StringMap;
 use crate::arn::segment_after;
 use crate::crd::{Column, Definition, Nature, name_rules, schema};
+use crate::rollout::{Refresh, Rollout};
 use crate::shapes::shapes;
 use crate::spec::reread;
 
@@ -70,6 +71,12 @@ shapes! {
         /// The uuid of the environment that this object is bound to, even when that is gone.
         #[serde(rename = "resourceID")]
         resource_id: String,
+        /// LATEST, or UPDATE_AVAILABLE if AWS has a newer image than one that is in use.
+        image_status: String,
+        /// What has come of the annotation refresh.
+        refresh: Refresh,
+        /// The blue-green replacement that is under way.
+        rollout: Rollout,
     }
 
     ComputeResource {
@@ -119,7 +126,7 @@ shapes! {
         managed_instances_provider: ManagedInstancesProvider,
         /// Tags on the capacity of ECS_MANAGED_INSTANCES.
         capacity_tags: StringMap,
-        /// Move to the newest AMI whenever another edit replaces the instances.
+        /// Move to the newest AMI whenever another edit replaces the instances; alone it does nothing.
         update_to_latest_image_version: bool,
     }
 

@@ -1,3 +1,4 @@
+use ack_batch_api::Kind;
 use ack_batch_api::annotations::TERMINATE_JOBS_ON_DELETE;
 use ack_batch_api::conditions::Reason;
 use ack_batch_api::kinds::compute_environment::{ComputeEnvironmentSpec, ComputeEnvironmentStatus};
@@ -14,14 +15,22 @@ use crate::client::{call, json_pages, pages, steady};
 use crate::convert::{ToSdk, members, non_empty, ours, typed};
 use crate::diff::Diff;
 use crate::diff::rules::is_blank;
-use crate::{Created, Error, Observed, Phase, Removal, Resource, Session, Update, short_name};
+use crate::lineage::{WHOLE, may_belong};
+use crate::{Created, Error, Observed, Phase, Removal, Resource, Session, Update};
 
 pub(super) struct ComputeEnvironments;
 
 #[async_trait]
 impl Resource for ComputeEnvironments {
     async fn read(&self, aws: &Session, keys: &[String]) -> Result<Vec<Observed>, Error> {
-        describe(aws, Some(keys.to_vec())).await
+        let firsts = keys.iter().filter_map(|key| key.strip_suffix(WHOLE));
+        let mut found = describe_lineages(aws, &firsts.collect::<Vec<_>>()).await?;
+        let names = keys.iter().filter(|key| !key.ends_with(WHOLE));
+        let names: Vec<_> = names.cloned().collect();
+        if !names.is_empty() {
+            found.extend(describe(aws, Some(names)).await?);
+        }
+        Ok(found)
     }
 
     async fn keys(&self, aws: &Session, filter: &Filter) -> Result<Vec<String>, Error> {
@@ -103,9 +112,8 @@ impl Resource for ComputeEnvironments {
     }
 
     fn update_limit(&self, observed: &Observed) -> Option<&'static str> {
-        let capacity = observed.spec["computeResources"]["type"].as_str();
         environment_updates::why_not_replaceable(observed)
-            .filter(|_| matches!(capacity, Some("EC2" | "SPOT")))
+            .filter(|_| environment_updates::has_images(observed))
     }
 
     async fn jobs_at_risk(&self, aws: &Session, observed: &Observed) -> Result<u64, Error> {
@@ -193,17 +201,32 @@ async fn describe(aws: &Session, names: Option<Vec<String>>) -> Result<Vec<Obser
     Ok(found.into_iter().filter_map(observe).collect())
 }
 
+/// The environments that may be in these lineages, each under the key that asks for it. AWS has no
+/// filter by tag or by prefix, but a region's quota of environments fits on one page.
+async fn describe_lineages(aws: &Session, firsts: &[&str]) -> Result<Vec<Observed>, Error> {
+    let mut found = Vec::new();
+    if firsts.is_empty() {
+        return Ok(found);
+    }
+    let (kind, everything) = (Kind::ComputeEnvironment, Filter::default());
+    let all = aws.list_readable(kind, &everything).await?;
+    for first in firsts {
+        if let Some((_, error)) = (all.unreadable.iter()).find(|it| may_belong(it.0, first)) {
+            return Err(error.clone());
+        }
+        let members = all.found.iter().filter(|it| may_belong(&it.name, first));
+        found.extend(members.map(|member| Observed {
+            key: format!("{first}{WHOLE}"),
+            ..member.clone()
+        }));
+    }
+    Ok(found)
+}
+
 async fn queues_on(aws: &Session, observed: &Observed) -> Result<Vec<String>, Error> {
-    let uses_it = |queue: &Value| {
-        let mut order = queue["computeEnvironmentOrder"]
-            .as_array()
-            .into_iter()
-            .flatten();
-        order.any(|entry| {
-            entry["computeEnvironment"].as_str().map(short_name) == Some(&observed.name)
-        })
-    };
-    queue_listing::names_where(aws, uses_it).await
+    let queues = queue_listing::describe(aws, None).await?.into_iter();
+    let users = queues.filter(|queue| queue.lists_environment(observed.own_name()));
+    Ok(users.map(|queue| queue.name).collect())
 }
 
 /// Leaves out what AWS returns for something that is not set, and would refuse in a create call.
@@ -229,6 +252,11 @@ fn fit_for_creation(mut spec: ComputeEnvironmentSpec) -> ComputeEnvironmentSpec 
 
 fn observe(detail: ComputeEnvironmentDetail) -> Option<Observed> {
     let name = detail.compute_environment_name?;
+    let images = detail.compute_resources.iter();
+    let images = images.flat_map(|resources| resources.ec2_configuration());
+    let image_status = images
+        .filter_map(|image| image.batch_image_status.clone())
+        .max_by_key(|status| status == "UPDATE_AVAILABLE");
     let mut spec = fit_for_creation(ComputeEnvironmentSpec {
         name: Some(name.clone()),
         r#type: ours(detail.r#type),
@@ -259,7 +287,8 @@ fn observe(detail: ComputeEnvironmentDetail) -> Option<Observed> {
         container_orchestration_type: ours(detail.container_orchestration_type),
         ecs_cluster_arn: detail.ecs_cluster_arn,
         uuid: detail.uuid.clone(),
-        resource_id: None,
+        image_status,
+        ..ComputeEnvironmentStatus::default()
     };
     Some(Observed {
         key: name.clone(),

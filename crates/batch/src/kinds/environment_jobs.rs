@@ -1,74 +1,109 @@
 //! Finds jobs that still run on a compute environment after their queue has moved elsewhere.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Instant;
 
 use aws_sdk_batch::types::{JobDetail, JobSummary};
+use jiff::Timestamp;
 
 use super::queue_listing;
 use crate::client::{call, pages};
 use crate::{Error, Observed, Session, short_name};
 
+/// A job that is STARTING or RUNNING. AWS does not say on which environment.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Placement {
+    pub job_id: String,
+    pub queue: String,
+    pub created_at: Option<Timestamp>,
+    /// The cluster in its ECS task's ARN. A pod on EKS has none, nor has a task that is yet to be made.
+    pub cluster: Option<String>,
+}
+
+impl Placement {
+    /// Whether the job is on the environment, if that can be told.
+    pub fn is_on(&self, environment: &Observed) -> Option<bool> {
+        let theirs = environment.detail("ecsClusterARN").map(short_name);
+        Some(self.cluster.as_deref()? == theirs?)
+    }
+}
+
 /// What one search through the queues found.
 pub(crate) struct Placements {
     began: Instant,
-    /// A job for each ECS cluster that has any.
-    jobs: HashMap<String, String>,
+    jobs: Arc<[Placement]>,
     /// Whether it went through every queue.
     complete: bool,
 }
 
-/// The ID of a job that is placed on the environment. AWS does not say which environment has a
-/// job, but its ECS task names the environment's cluster. A pod on EKS has no such trace.
-///
-/// A search takes several calls for each queue, so concurrent callers share one.
+impl Session {
+    /// The jobs on all environments of the account and region.
+    pub async fn placements(&self) -> Result<Arc<[Placement]>, Error> {
+        search_until(self, |_| false).await
+    }
+}
+
+/// The ID of a job that is known to be on the environment.
 pub(super) async fn one_running_on(
     aws: &Session,
     environment: &Observed,
 ) -> Result<Option<String>, Error> {
-    let Some(cluster) = environment.detail("ecsClusterARN").map(short_name) else {
+    if environment.detail("ecsClusterARN").is_none() {
         return Ok(None);
-    };
-    let asked = Instant::now();
-    let mut latest = aws.placements.lock().await;
-    let answers = |found: &Placements| {
-        found.began > asked && (found.complete || found.jobs.contains_key(cluster))
-    };
-    let found = match &*latest {
-        Some(found) if answers(found) => found,
-        _ => latest.insert(search(aws, cluster).await?),
-    };
-    Ok(found.jobs.get(cluster).cloned())
+    }
+    let is_on_it = |job: &Placement| job.is_on(environment) == Some(true);
+    let jobs = search_until(aws, is_on_it).await?;
+    let job = jobs.iter().find(|job| is_on_it(job));
+    Ok(job.map(|job| job.job_id.clone()))
 }
 
-/// Goes through the queues until it meets a job in `cluster`.
-async fn search(aws: &Session, cluster: &str) -> Result<Placements, Error> {
-    let mut found = Placements {
-        began: Instant::now(),
-        jobs: HashMap::new(),
-        complete: false,
-    };
+/// A search takes several calls for each queue, so concurrent callers share one.
+async fn search_until(
+    aws: &Session,
+    is_enough: impl Fn(&Placement) -> bool,
+) -> Result<Arc<[Placement]>, Error> {
+    let asked = Instant::now();
+    let mut latest = aws.placements.lock().await;
+    if let Some(found) = &*latest
+        && found.began > asked
+        && (found.complete || found.jobs.iter().any(&is_enough))
+    {
+        return Ok(found.jobs.clone());
+    }
+    let (began, mut jobs, mut complete) = (Instant::now(), Vec::new(), true);
     let on_machines = |queue: &serde_json::Value| queue.get("computeEnvironmentOrder").is_some();
-    for queue in queue_listing::names_where(aws, on_machines).await? {
+    'search: for queue in queue_listing::names_where(aws, on_machines).await? {
         let ids = match placed_jobs(aws, &queue).await {
             Err(error) if error.says_missing() => continue,
             ids => ids?,
         };
         for batch in ids.chunks(100) {
             let request = aws.batch.describe_jobs().set_jobs(Some(batch.to_vec()));
-            for job in call!(aws, "DescribeJobs", request)?.jobs() {
-                for home in clusters(job) {
-                    let id = || job.job_id().unwrap_or_default().to_owned();
-                    found.jobs.entry(home.to_owned()).or_insert_with(id);
-                }
-            }
-            if found.jobs.contains_key(cluster) {
-                return Ok(found);
+            let (reply, known) = (call!(aws, "DescribeJobs", request)?, jobs.len());
+            jobs.extend(reply.jobs().iter().map(|job| placement(job, &queue)));
+            if jobs[known..].iter().any(&is_enough) {
+                complete = false;
+                break 'search;
             }
         }
     }
-    found.complete = true;
-    Ok(found)
+    let jobs = jobs.into();
+    let found = latest.insert(Placements {
+        began,
+        jobs,
+        complete,
+    });
+    Ok(found.jobs.clone())
+}
+
+fn placement(job: &JobDetail, queue: &str) -> Placement {
+    let created_at = job.created_at().map(Timestamp::from_millisecond);
+    Placement {
+        job_id: job.job_id().unwrap_or_default().to_owned(),
+        queue: queue.to_owned(),
+        created_at: created_at.and_then(Result::ok),
+        cluster: clusters(job).next().map(str::to_owned),
+    }
 }
 
 /// A queue lists neither the children of an array, whose parent stays PENDING, nor a job's nodes.

@@ -1,5 +1,6 @@
 //! Which changes to a compute environment AWS takes, and at what cost.
 
+use ack_batch_api::annotations::REFRESH;
 use serde_json::{Value, json};
 
 use crate::diff::{Change, Diff};
@@ -16,6 +17,11 @@ fn capacity_type(observed: &Observed) -> &str {
 
 pub(super) fn is_fargate(observed: &Observed) -> bool {
     capacity_type(observed).starts_with("FARGATE")
+}
+
+/// Whether Batch starts the environment's instances from an image that a refresh can renew.
+pub fn has_images(observed: &Observed) -> bool {
+    matches!(capacity_type(observed), "EC2" | "SPOT")
 }
 
 fn is_service_linked(role: &Value) -> bool {
@@ -37,20 +43,37 @@ pub(super) fn why_not_replaceable(observed: &Observed) -> Option<&'static str> {
     }
 }
 
-pub(super) fn plan(observed: &Observed, spec: &Value, diff: Diff) -> Update {
-    let open = ["computeResources", "eksConfiguration"];
-    let mut update = Update::of_members(diff, &open, |member, change| match member {
+fn rule(observed: &Observed, change: &Change) -> Rule {
+    match change.path.fields()[..] {
         ["state"] => Rule::cleared_by(json!("ENABLED")),
-        ["updatePolicy"] => Rule::cleared_by(json!({})),
+        ["updatePolicy", ..] => Rule::cleared_by(json!({})),
         ["serviceRole"] => service_role(change),
         // An entry without its one field is no valid request.
-        ["eksConfiguration", "accessEntry"] if change.to.is_none() => FIXED,
-        ["unmanagedvCPUs" | "context" | "ecsSettings"] | ["eksConfiguration", "accessEntry"] => {
-            Rule::IN_PLACE
-        }
-        ["computeResources", field] => resources(observed, field, change),
+        ["eksConfiguration", "accessEntry", ..] if change.to.is_none() => FIXED,
+        ["unmanagedvCPUs" | "context" | "ecsSettings", ..]
+        | ["eksConfiguration", "accessEntry", ..] => Rule::IN_PLACE,
+        ["computeResources", field, ..] => resources(observed, field, change),
+        [REFRESH] => replacing(observed, None),
         _ => FIXED,
-    });
+    }
+}
+
+/// The differences that AWS cannot remove from this environment, or only by replacing its instances.
+pub fn needs_successor<'a>(observed: &Observed, update: &'a Update) -> Vec<&'a Change> {
+    let needs_one = |change: &&Change| match (&change.path.fields()[..], rule(observed, change)) {
+        // A successor would have the same again.
+        (["type"], _) if change.to.is_none() => observed.spec["type"] != "MANAGED",
+        (["eksConfiguration", "accessEntry", ..], _) => false,
+        (_, Rule::Send { effect, .. }) => effect == Effect::ReplacesInstances,
+        (_, Rule::Never(_)) => true,
+    };
+    update.differences().filter(needs_one).collect()
+}
+
+/// A refresh comes as a change whose path is the annotation's key.
+pub(super) fn plan(observed: &Observed, spec: &Value, diff: Diff) -> Update {
+    let open = ["computeResources", "eksConfiguration"];
+    let mut update = Update::of_members(diff, &open, |_, change| rule(observed, change));
     defer_scaling(observed, &mut update);
     let request = &mut update.request;
     let policy = json!({"terminateJobsOnUpdate": false, "jobExecutionTimeoutMinutes": 30});
@@ -68,10 +91,13 @@ pub(super) fn plan(observed: &Observed, spec: &Value, diff: Diff) -> Update {
             "scalingPolicy",
             json!({"minScaleDownDelayMinutes": 0}),
         );
-        if update.effect == Effect::ReplacesInstances {
-            let latest = "updateToLatestImageVersion";
-            resources[latest] = spec["computeResources"][latest].clone();
-        }
+    }
+    if update.effect == Effect::ReplacesInstances {
+        // Any update that replaces instances resolves the launch template's version again.
+        let latest = "updateToLatestImageVersion";
+        let refresh = request.as_object_mut().and_then(|it| it.remove(REFRESH));
+        let stated = spec["computeResources"][latest].clone();
+        request["computeResources"][latest] = refresh.map_or(stated, |_| true.into());
     }
     update
 }
@@ -133,6 +159,10 @@ fn resources(observed: &Observed, field: &str, change: &Change) -> Rule {
         "launchTemplate" => Some(json!({"launchTemplateID": ""})),
         _ => None,
     };
+    replacing(observed, cleared)
+}
+
+fn replacing(observed: &Observed, cleared: Option<Value>) -> Rule {
     match why_not_replaceable(observed) {
         Some(why) => Rule::Never(why),
         None => Rule::Send {
@@ -226,6 +256,30 @@ mod tests {
             let diff = compare(&observed.spec, &spec, &FieldOwnership::default());
             let update = plan(&observed, &spec, diff);
             assert_eq!((update.request, update.deferred.len()), (request, deferred));
+        }
+    }
+
+    #[test]
+    fn only_what_instances_are_made_of_needs_a_successor() {
+        let best_fit = json!({"type": "EC2", "subnets": ["a"], "minvCPUs": 1, "ec2KeyPair": "ops"});
+        let fargate = json!({"type": "FARGATE", "subnets": ["a"]});
+        for (resources, field, value, expected) in [
+            (&progressive(), "subnets", Some(json!(["b"])), true),
+            (&progressive(), "instanceRole", None, true),
+            (&progressive(), "maxvCPUs", Some(json!(8)), false),
+            (&best_fit, "subnets", Some(json!(["b"])), true),
+            (&best_fit, "ec2KeyPair", None, true),
+            (&best_fit, "minvCPUs", None, false),
+            (&fargate, "subnets", Some(json!(["b"])), false),
+            (&fargate, "type", Some(json!("FARGATE_SPOT")), true),
+        ] {
+            let observed = Observed {
+                spec: json!({"computeResources": resources}),
+                ..Observed::default()
+            };
+            let update = edit(resources, field, value);
+            let needs_one = !needs_successor(&observed, &update).is_empty();
+            assert_eq!(needs_one, expected, "{field} of {resources}");
         }
     }
 

@@ -25,7 +25,9 @@ use ack_batch_api::conditions::{Reason, list};
 use ack_batch_api::selection::Filter;
 use serde_json::Value;
 
+pub use self::environment_jobs::Placement;
 pub(crate) use self::environment_jobs::Placements;
+pub use self::environment_updates::{has_images, needs_successor};
 use self::job::Jobs;
 pub use self::job_children::MOST_FAILED_CHILDREN;
 pub use self::job_inspection::Inspection;
@@ -93,7 +95,7 @@ fn before_deletion(observed: &Observed) -> Option<Removal> {
                 .because("Deletion goes on when AWS has finished a change.")
                 .into(),
         ),
-        _ if observed.detail("state") == Some("DISABLED") => None,
+        _ if observed.is_disabled() => None,
         _ => Some(Removal::Disable),
     }
 }

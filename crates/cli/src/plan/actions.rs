@@ -15,6 +15,7 @@ pub enum Action {
     InPlace,
     NewRevision,
     ReplacesInstances,
+    BlueGreen,
     SubmitsJob,
     CancelsJob,
     Releases,
@@ -24,13 +25,14 @@ pub enum Action {
 
 impl Action {
     /// In the order of the summary.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Nothing,
         Self::Create,
         Self::TagsOnly,
         Self::InPlace,
         Self::NewRevision,
         Self::ReplacesInstances,
+        Self::BlueGreen,
         Self::SubmitsJob,
         Self::CancelsJob,
         Self::Releases,
@@ -46,6 +48,7 @@ impl Action {
             PlannedAction::Update(Effect::InPlace) => Self::InPlace,
             PlannedAction::Update(Effect::NewRevision) => Self::NewRevision,
             PlannedAction::Update(Effect::ReplacesInstances) => Self::ReplacesInstances,
+            PlannedAction::BlueGreen => Self::BlueGreen,
             PlannedAction::Submit => Self::SubmitsJob,
             PlannedAction::Cancel => Self::CancelsJob,
             PlannedAction::Releases => Self::Releases,
@@ -62,6 +65,7 @@ impl Action {
             Self::InPlace => "in-place",
             Self::NewRevision => "new-revision",
             Self::ReplacesInstances => "replaces-instances",
+            Self::BlueGreen => "blue-green",
             Self::SubmitsJob => "submits-job",
             Self::CancelsJob => "cancels-job",
             Self::Releases => "releases",
@@ -71,7 +75,10 @@ impl Action {
     }
 
     pub(super) fn in_words(self) -> String {
-        self.name().replace("-job", " a job").replace('-', " ")
+        match self {
+            Self::BlueGreen => self.name().to_owned(),
+            _ => self.name().replace("-job", " a job").replace('-', " "),
+        }
     }
 
     pub(super) fn is_grave(self) -> bool {

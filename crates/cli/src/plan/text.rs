@@ -63,8 +63,11 @@ pub(super) fn object(outcome: &Outcome, show: impl Fn(&Change) -> [Option<String
             .map(|it| (DIM, format!("    note: {it}"))),
     );
     if !preview.only_in_aws.is_empty() {
-        let note = "    note: Only in AWS, and left there unless this object once set it:";
-        lines.push((DIM, note.to_owned()));
+        let fate = match preview.action {
+            PlannedAction::BlueGreen => "not given to a successor",
+            _ => "left there unless this object once set it",
+        };
+        lines.push((DIM, format!("    note: Only in AWS, and {fate}:")));
     }
     for change in &preview.only_in_aws {
         let [value, _] = show(change).map(Option::unwrap_or_default);
@@ -80,6 +83,7 @@ fn heading(outcome: &Outcome) -> (Style, String) {
         Action::Create | Action::SubmitsJob => ('+', GREEN),
         Action::TagsOnly | Action::InPlace | Action::NewRevision => ('~', YELLOW),
         Action::ReplacesInstances | Action::CancelsJob => ('!', RED),
+        Action::BlueGreen => ('>', YELLOW),
         Action::Releases => ('-', YELLOW),
         Action::Deletes => ('-', RED),
         Action::Refused => ('x', RED),

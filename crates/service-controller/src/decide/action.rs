@@ -2,6 +2,7 @@
 
 use ack_batch_api::conditions::Note;
 use ack_batch_aws::diff::Change;
+use ack_batch_aws::lineage::Lineage;
 use ack_batch_aws::{Created, Error, Observed, Update};
 use ack_batch_runtime::Requeue;
 use jiff::Timestamp;
@@ -52,6 +53,10 @@ pub enum Query {
         current: Box<Observed>,
         end_jobs: bool,
     },
+    /// Every job queue, and the JobQueues that follow this environment.
+    Queues,
+    /// Every job that is on some environment.
+    Placements,
     /// The other objects that name this resource.
     Rivals(String),
     Live(Check),
@@ -100,13 +105,41 @@ pub enum Write {
     Deregister(Vec<Observed>),
     /// Removes the owner and UID tags from these ARNs.
     Release(Vec<String>),
+    /// Creates the environment that is to replace `current`.
+    Succeed {
+        current: Observed,
+        name: String,
+        spec: Value,
+    },
+    /// Moves an environment other than the current one towards serving, or towards its end.
+    Shift(Observed, Shift),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shift {
+    Enable,
+    /// Makes it the current one, by this tag.
+    Promote(Lineage),
+    Disable,
+    Delete,
+    /// Takes it out of the lineage, and leaves it in AWS.
+    Release,
 }
 
 impl Write {
+    /// The name of the environment that it is for, if that is not the current one.
+    pub fn other_environment(&self) -> Option<&str> {
+        match self {
+            Self::Succeed { name, .. } => Some(name),
+            Self::Shift(environment, _) => Some(environment.own_name()),
+            _ => None,
+        }
+    }
+
     /// The request, if it can name other resources.
     pub fn request(&self) -> Option<&Value> {
         match self {
-            Self::Create { spec, .. } => Some(spec),
+            Self::Create { spec, .. } | Self::Succeed { spec, .. } => Some(spec),
             Self::Revise { update, .. }
             | Self::Update {
                 update: Some(update),
@@ -123,9 +156,12 @@ impl Write {
             Self::Create { .. } if records_first => &[Check::Tenancy, Check::Targets],
             Self::Create { .. } => &[Check::Tenancy, Check::Targets, Check::Object],
             Self::Revise { .. } | Self::Update { .. } | Self::Release(_) => &[Check::Object],
-            Self::Disable(_) | Self::Delete(_) | Self::Cancel { .. } | Self::Deregister(_) => {
-                &[Check::Tenancy, Check::Object]
-            }
+            Self::Disable(_)
+            | Self::Delete(_)
+            | Self::Cancel { .. }
+            | Self::Deregister(_)
+            | Self::Succeed { .. }
+            | Self::Shift(..) => &[Check::Tenancy, Check::Object],
         }
     }
 }
@@ -139,6 +175,8 @@ pub struct Outcome {
     pub unclear: bool,
     /// AWS has accepted the update.
     pub updated: bool,
+    /// The update may or may not have been applied.
+    pub update_unclear: bool,
     /// The changes to tags that AWS has accepted.
     pub tagged: Vec<Change>,
     pub deregistered: Vec<i32>,

@@ -1,7 +1,7 @@
 //! Whether an object is in order, as far as its own text can tell.
 
 use ack_batch_api::Kind;
-use ack_batch_api::annotations::{CANCEL, IGNORE_FIELD_DRIFT, Settings};
+use ack_batch_api::annotations::{CANCEL, IGNORE_FIELD_DRIFT, REFRESH, REPLACEMENT, Settings};
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::kinds::job::TTL;
 use ack_batch_aws::tags;
@@ -12,7 +12,7 @@ pub fn check_spec(kind: Kind, spec: &Value, settings: &Settings) -> Result<Value
     let spec = kind
         .check_spec(spec)
         .map_err(|error| Reason::InvalidSpec.because(format!("{error}.")))?;
-    if let Some(key) = [tags::OWNER, tags::UID]
+    if let Some(key) = tags::RESERVED
         .into_iter()
         .find(|key| spec["tags"].get(key).is_some())
     {
@@ -23,10 +23,21 @@ pub fn check_spec(kind: Kind, spec: &Value, settings: &Settings) -> Result<Value
     if spec[TTL].as_i64().is_some_and(i64::is_negative) {
         return Err(Reason::InvalidSpec.because(format!("spec.{TTL} cannot be negative.")));
     }
-    if settings.cancel.is_some() && !kind.runs_once() {
-        return Err(Reason::InvalidAnnotation.because(format!(
-            "The annotation {CANCEL} is for a Job or a ServiceJob. Remove it from this {kind}."
-        )));
+    let (environment, is_other) = ("a ComputeEnvironment", kind != Kind::ComputeEnvironment);
+    for (key, user, is_misplaced) in [
+        (
+            CANCEL,
+            "a Job or a ServiceJob",
+            settings.cancel.is_some() && !kind.runs_once(),
+        ),
+        (REFRESH, environment, settings.refresh.is_some() && is_other),
+        (REPLACEMENT, environment, settings.blue_green && is_other),
+    ] {
+        if is_misplaced {
+            return Err(Reason::InvalidAnnotation.because(format!(
+                "The annotation {key} is for {user}. Remove it from this {kind}."
+            )));
+        }
     }
     match settings.ignored.iter().find(|path| !kind.has_field(path)) {
         Some(path) => Err(Reason::InvalidAnnotation.because(format!(

@@ -83,12 +83,13 @@ impl<'a> Subject<'a> {
             return None;
         }
         let arn = &current.arn;
+        let differences = || drift.all().filter(|change| !self.lags_rollout(change));
         match self.settings.adoption_policy {
-            Some(AdoptionPolicy::Adopt) => drift.all().next().map(|_| {
+            Some(AdoptionPolicy::Adopt) => differences().next().map(|_| {
                 Reason::SpecMismatch.because(format!(
                     "The spec differs from {arn} in {}, so nothing is written. Make the spec match, \
                      or set {ADOPTION_POLICY} to adopt-or-create to let it win.",
-                    list(drift.all().map(|change| &change.path))
+                    list(differences().map(|change| &change.path))
                 ))
             }),
             None if !self.has_job() => Some(Reason::AlreadyExists.because(format!(
@@ -114,7 +115,7 @@ impl<'a> Subject<'a> {
             let record = &mut self.decision.record;
             record.details.clear();
             record.owned_revisions.clear();
-            record.excluded = false;
+            (record.excluded, record.refresh, record.rollout) = (false, None, None);
             // Only a resource that was there to compare with can have been deleted.
             record.drifted = record.drifted.map(|_| true);
             // A free name is held only by an object that would take the next resource as its own.

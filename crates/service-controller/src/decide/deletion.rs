@@ -1,6 +1,6 @@
 //! What deleting an object does in AWS.
 
-use ack_batch_api::annotations::{self, DELETION_POLICY, DeletionPolicy, READ_ONLY};
+use ack_batch_api::annotations::{self, DELETION_POLICY, DeletionPolicy, READ_ONLY, Settings};
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_aws::{Error, Observed, Phase, Removal, tags};
 
@@ -31,18 +31,27 @@ pub(super) fn policy(facts: &Facts, record: &Record) -> Flow<DeletionPolicy> {
         Err(_) if stated == Some(DeletionPolicy::Retain) => return Err(DONE),
         Err(problem) => return Err(problem.clone().into()),
     };
-    let policy = match stated {
-        _ if !settings.allowed.delete => DeletionPolicy::Retain,
-        Some(policy) => policy,
-        None if settings.adopted || record.adopted => DeletionPolicy::Retain,
-        None => facts.default_policy.clone()?,
-    };
+    let policy = chosen(facts, settings, record)?;
     match &facts.location {
         // Retaining is the way out of a deletion that is stuck, so nothing may block it.
         Err(problem) if policy == DeletionPolicy::Retain => Err(Action::RemoveFinalizer {
             warning: record.arn().map(|_| tag_left(problem.reason, problem)),
         }),
         _ => Ok(policy),
+    }
+}
+
+/// The policy that the annotations, the object's past and its namespace come to.
+pub(super) fn chosen(
+    facts: &Facts,
+    settings: &Settings,
+    record: &Record,
+) -> Result<DeletionPolicy, Note> {
+    match settings.deletion_policy {
+        _ if !settings.allowed.delete => Ok(DeletionPolicy::Retain),
+        Some(policy) => Ok(policy),
+        None if settings.adopted || record.adopted => Ok(DeletionPolicy::Retain),
+        None => facts.default_policy.clone(),
     }
 }
 
@@ -89,7 +98,8 @@ impl Subject<'_> {
         let tagged = found
             .iter()
             .filter(|found| found.owner() == Some(&self.facts.owner) && !self.is_namesake(found));
-        let arns: Vec<_> = tagged.map(|found| found.arn.clone()).collect();
+        let kin = found.iter().flat_map(|found| self.own_kin(found));
+        let arns: Vec<_> = kin.chain(tagged).map(|found| found.arn.clone()).collect();
         Ok(if arns.is_empty() {
             DONE
         } else {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use ack_batch_api::annotations::IGNORE_FIELD_DRIFT;
+use ack_batch_api::annotations::{IGNORE_FIELD_DRIFT, REPLACEMENT};
 use ack_batch_api::conditions::{Note, Reason, list};
 use ack_batch_api::kinds::job::JobStatus;
 use ack_batch_api::{Kind, names};
@@ -68,9 +68,17 @@ impl Drift {
                 .refused
                 .iter()
                 .map(|(change, why)| format!("{} ({why})", change.path));
+            let remedy = match current.detail("capacityType") {
+                None | Some("UNMANAGED") => {
+                    "make a new object with another name, move to it and delete this one".to_owned()
+                }
+                Some(_) => {
+                    format!("set {REPLACEMENT} to blue-green to have the environment replaced")
+                }
+            };
             return Some(Reason::ImmutableField.because(format!(
                 "Nothing is written, because this cannot change in place: {}. Undo the edit, name the field in \
-                 {IGNORE_FIELD_DRIFT}, or make a new object with another name, move to it and delete this one.",
+                 {IGNORE_FIELD_DRIFT}, or {remedy}.",
                 list(fields)
             )));
         }
@@ -129,6 +137,7 @@ impl Subject<'_> {
         };
         let mut stuck: Vec<_> = diff.changes.extract_if(.., was_written).collect();
         stuck.extend(tags.extract_if(.., was_written));
+        diff.changes.extend(self.due_refresh(current));
         Drift {
             update: resource.plan(current, &self.spec, diff),
             tags,

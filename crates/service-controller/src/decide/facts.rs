@@ -1,5 +1,7 @@
 //! What a decision knows of the world.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use ack_batch_api::annotations::{DeletionPolicy, Settings};
@@ -7,7 +9,7 @@ use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::kinds::job::{FailedChild, TTL};
 use ack_batch_api::status::ResourceMetadata;
 use ack_batch_api::{Identity, Kind, Standing, StringMap};
-use ack_batch_aws::{Error, Observed, Removal, tags};
+use ack_batch_aws::{Error, Observed, Placement, Removal, tags};
 use ack_batch_runtime::Key;
 use jiff::Timestamp;
 use serde_json::Value;
@@ -105,6 +107,10 @@ pub struct Observations {
     pub unmet: Option<Option<String>>,
     pub removal: Option<Result<Removal, Error>>,
     pub rivals: Option<Vec<Rival>>,
+    pub queues: Option<Result<Vec<Observed>, Error>>,
+    /// The JobQueues that move when this environment is replaced, by the names of their queues.
+    pub followers: BTreeMap<String, Key>,
+    pub placements: Option<Result<Arc<[Placement]>, Error>>,
     /// The live checks that have passed.
     pub confirmed: Vec<Check>,
 }
@@ -142,6 +148,8 @@ pub struct TargetState {
     pub resource: Option<ResourceMetadata>,
     /// Its ARN, or for a job its ID. An empty one cannot be known, and is not compared.
     pub value: Option<String>,
+    /// The names of the environments that a rollout is taking its queues from.
+    pub replaces: Vec<String>,
 }
 
 /// Another object, and the version at which it was seen.
@@ -231,6 +239,7 @@ impl TargetState {
         } else {
             record.arn()
         };
+        let others = record.rollout.iter().flat_map(|it| &it.others);
         Self {
             deleting,
             synced: record.is_synced(generation),
@@ -239,6 +248,7 @@ impl TargetState {
             withdrawn: record.withdrawal().is_some(),
             resource: record.resource.clone(),
             value: value.map(str::to_owned),
+            replaces: others.map(|other| other.name.clone()).collect(),
         }
     }
 }

@@ -106,7 +106,7 @@ fn bound(facts: &Facts, first: &Record, settings: &Settings) -> Result<Record, Q
     if record.arn().is_none() {
         return Ok(Record::default());
     }
-    (record.unconfirmed, record.registering) = (None, None);
+    (record.unconfirmed, record.registering, record.rollout) = (None, None, None);
     if record.adopted || !settings.read_only {
         let of_job = json!({"tags": subject.spec["tags"]});
         record.owned_fields = owned_fields(if facts.kind.runs_once() {

@@ -11,6 +11,7 @@ mod correction;
 pub(crate) mod definition;
 mod deletion;
 mod drift;
+mod environment;
 pub(crate) mod facts;
 pub(crate) mod forecast;
 mod job;
@@ -23,6 +24,9 @@ mod ownership;
 mod prerequisites;
 pub(crate) mod preview;
 pub(crate) mod references;
+mod refresh;
+pub(crate) mod retirement;
+mod rollout;
 pub(crate) mod subject;
 #[cfg(test)]
 mod tests;

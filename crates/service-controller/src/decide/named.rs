@@ -2,33 +2,21 @@
 
 use ack_batch_api::arn::short_name;
 use ack_batch_api::references::links;
-use ack_batch_api::status::SyncState;
+use ack_batch_aws::Observed;
 
 use super::action::Action;
 use super::deletion::{DONE, awaiting_creation};
+use super::drift::Drift;
 use super::facts::Wait;
 use super::lifecycle::Lifecycle;
 use super::subject::{Flow, Subject};
+use crate::Verdict;
 
 pub(super) struct Named;
 
 impl Lifecycle for Named {
     fn manage(&self, subject: &mut Subject) -> Flow {
-        let blocked = subject.resolve_for_resource()?;
-        record_queue(subject)?;
-        if let Some(blocked) = blocked.clone().filter(|_| subject.key().is_none()) {
-            return Err(blocked.into());
-        }
-        let Some(current) = subject.read()?.first() else {
-            let create = subject.missing(blocked)?;
-            // Sending the same refused request at each resync must not cost two writes each time.
-            let (facts, record) = (subject.facts, subject.record);
-            subject.decision.records_first = record.sync_state != SyncState::Refused
-                || record.observed_generation != Some(facts.generation);
-            return Ok(create);
-        };
-        let drift = self.drift(subject, current);
-        subject.bind(current, &drift)?;
+        let (current, drift, blocked) = find(subject)?;
         subject.record_drift(current, &subject.spec.clone(), &drift);
         Ok(subject
             .converge(current, drift, Vec::new(), blocked)?
@@ -57,6 +45,24 @@ impl Lifecycle for Named {
             self.retain(subject)
         }
     }
+}
+
+/// Binds the resource, or ends the decision with what is to be done without one. Also gives the
+/// verdict if a reference is not resolved.
+pub(super) fn find<'a>(subject: &mut Subject<'a>) -> Flow<(&'a Observed, Drift, Option<Verdict>)> {
+    let blocked = subject.resolve_for_resource()?;
+    record_queue(subject)?;
+    if let Some(blocked) = blocked.clone().filter(|_| subject.key().is_none()) {
+        return Err(blocked.into());
+    }
+    let Some(current) = subject.read()?.first() else {
+        let create = subject.missing(blocked)?;
+        subject.decision.records_first = !subject.was_refused();
+        return Err(create);
+    };
+    let drift = subject.drift(current, &subject.spec);
+    subject.bind(current, &drift)?;
+    Ok((current, drift, blocked))
 }
 
 /// A queue that is part of the key goes on record before anything is done. So locks, rivals and

@@ -8,6 +8,7 @@ use ack_batch_runtime::Requeue;
 use super::action::{Action, Query};
 use super::binding::is_bare;
 use super::definition::Definition;
+use super::environment::Environment;
 use super::facts::Facts;
 use super::job::Job;
 use super::lifecycle::Lifecycle;
@@ -20,6 +21,7 @@ pub(crate) fn lifecycle(kind: Kind) -> &'static dyn Lifecycle {
     match (kind.runs_once(), kind.has_revisions()) {
         (true, _) => &Job,
         (_, true) => &Definition,
+        _ if kind == Kind::ComputeEnvironment => &Environment,
         _ => &Named,
     }
 }
@@ -87,7 +89,7 @@ pub(super) fn by_lifecycle(facts: &Facts, record: &Record) -> Flow<Decision> {
     let mut subject = Subject::admit(facts, record)?;
     let lifecycle = lifecycle(facts.kind);
     let flow = match policy {
-        None => lifecycle.manage(&mut subject),
+        None => lifecycle.reconcile(&mut subject),
         Some(DeletionPolicy::Delete) => lifecycle.delete(&mut subject),
         Some(DeletionPolicy::Retain) => lifecycle.retain(&mut subject),
     };

@@ -11,8 +11,8 @@ use super::cancellation::cancelling;
 use super::deletion::{DONE, awaiting_confirmation, release_failed, waiting};
 use super::drift::{fingerprint, is_tag, note_applied};
 use super::facts::Facts;
-use super::prerequisites;
 use super::subject::Decision;
+use super::{prerequisites, refresh, rollout};
 use crate::record::DeletionStep;
 use crate::{Health, Record};
 
@@ -26,6 +26,11 @@ pub fn conclude(
     let Action::Write(write) = &decision.action else {
         return decision;
     };
+    if write.other_environment().is_some() {
+        let write = write.clone();
+        rollout::conclude(&mut decision, &write, outcome, now);
+        return decision;
+    }
     let record = &mut decision.record;
     match decision.undo.take() {
         Some(undo) if outcome.created.is_none() && !outcome.unclear => *record = *undo,
@@ -95,6 +100,9 @@ fn record_outcome(
             for change in accepted.iter().chain(&outcome.tagged) {
                 record.note_write(now).fields.extend([fingerprint(change)]);
             }
+            if let Some(update) = update {
+                refresh::record_outcome(record, update, outcome);
+            }
             if outcome.updated {
                 note_applied(record, facts.kind, &current.spec, spec, &[]);
             }
@@ -127,6 +135,7 @@ fn record_outcome(
         }
         Write::Deregister(_) => waiting("Waiting for AWS to confirm."),
         Write::Release(_) => DONE,
+        Write::Succeed { .. } | Write::Shift(..) => updating.into(),
     }
 }
 

@@ -26,6 +26,13 @@ impl<'a> Subject<'a> {
 
     /// Whether this only has the name of the resource that the object is bound to.
     pub(super) fn is_namesake(&self, current: &Observed) -> bool {
+        // A rollout has put another in its place, which a backup may not know of.
+        let mut recorded = self.record.rollout.iter().flat_map(|it| &it.others);
+        let is_kin = current.tags.contains_key(tags::LINEAGE)
+            || recorded.any(|it| it.name == current.own_name());
+        if is_kin && self.is_ours(current) {
+            return false;
+        }
         if current.unique_id.is_none() {
             // An INVALID environment can lack its ID, and then only the tag vouches for it.
             return self.record.resource_id.is_some() && !self.is_ours(current);

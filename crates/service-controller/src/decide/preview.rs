@@ -22,6 +22,8 @@ pub enum PlannedAction {
     Create,
     TagsOnly,
     Update(Effect),
+    /// Another environment takes over the queues.
+    BlueGreen,
     Submit,
     /// The job is terminated, and its object stays.
     Cancel,
@@ -154,6 +156,7 @@ impl Preview {
             Action::Write(write) => match self.write.insert(*write) {
                 Write::Create { .. } if is_job => PlannedAction::Submit,
                 Write::Create { .. } => PlannedAction::Create,
+                Write::Succeed { .. } | Write::Shift(..) => PlannedAction::BlueGreen,
                 Write::Cancel { .. } => PlannedAction::Cancel,
                 Write::Revise { update, .. }
                 | Write::Update {
@@ -172,6 +175,7 @@ impl Preview {
             }
             Action::Report(Verdict { health, note }) => match (health, note.reason) {
                 (_, Reason::Synced | Reason::InProgress) => PlannedAction::Nothing,
+                (_, Reason::RollingOut) => PlannedAction::BlueGreen,
                 (Health::Blocked, Reason::ReferenceNotReady) => PlannedAction::Refused(note),
                 // These two describe AWS, and refuse nothing that the object asks for.
                 (_, Reason::ResourceInvalid | Reason::OutcomeUnknown)

@@ -1,10 +1,13 @@
 //! Turns references into ARNs and IDs, in a copy of the spec.
 
+use ack_batch_api::arn::short_name;
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::names;
 use ack_batch_api::references::{Link, links};
 use ack_batch_aws::Update;
+use ack_batch_aws::diff::Change;
 use ack_batch_runtime::Key;
+use serde_json::Value;
 
 use super::action::Query;
 use super::facts::{Target, TargetState, Targets};
@@ -123,6 +126,17 @@ impl<'a> Subject<'a> {
             "has no ARN yet"
         };
         state.value.clone().ok_or_else(|| target.not_ready(lack))
+    }
+
+    /// Whether a queue differs only because it has yet to follow the environment that it refers to.
+    pub(super) fn lags_rollout(&self, change: &Change) -> bool {
+        let [from, to] = [&change.from, &change.to].map(|it| it.as_ref().and_then(Value::as_str));
+        let targets = self.facts.seen.targets.iter().flat_map(|it| &it.links);
+        let mut states = targets.flatten().filter_map(|it| it.state.as_ref());
+        states.any(|state| {
+            state.value.as_deref() == to
+                && (state.replaces.iter()).any(|name| from.map(short_name) == Some(name))
+        })
     }
 
     /// AWS refuses to link to what it is still creating, so such an update waits.

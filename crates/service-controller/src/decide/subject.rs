@@ -8,7 +8,7 @@ use ack_batch_api::conditions::Note;
 use ack_batch_api::status::{Status, SyncState};
 use ack_batch_aws::diff::Change;
 use ack_batch_aws::{Error, Observed};
-use ack_batch_runtime::Requeue;
+use ack_batch_runtime::{Key, Requeue};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -43,6 +43,12 @@ pub struct Decision {
     pub strayed: Vec<Change>,
     /// How long it is until the object is to be removed.
     pub time_left: Option<Duration>,
+    /// A rollout is under way, so AWS is polled whatever the verdict is.
+    pub polls: bool,
+    /// The JobQueues to reconcile once the status is written, because they have yet to move.
+    pub followers: Vec<Key>,
+    /// The verdict whatever comes of the write, if that retires another environment than the current one.
+    pub verdict: Option<Verdict>,
 }
 
 impl Decision {
@@ -60,6 +66,9 @@ impl Decision {
             advisories: Vec::new(),
             strayed: Vec::new(),
             time_left: None,
+            polls: false,
+            followers: Vec::new(),
+            verdict: None,
         }
     }
 
@@ -173,18 +182,27 @@ impl<'a> Subject<'a> {
 
     /// The same, where an error ends the decision.
     pub fn read(&mut self) -> Flow<&'a [Observed]> {
+        self.try_read()?
+            .map_err(|error| self.after_failed_read(error))
+    }
+
+    pub fn after_failed_read(&mut self, error: &Error) -> Action {
         let facts = self.facts;
-        self.try_read()?.map_err(|error| {
-            let is_at_rest = self.record.is_synced(facts.generation) && !facts.deleting;
-            // A short outage would otherwise rewrite every status twice.
-            if error.is_transient()
-                && is_at_rest
-                && self.elapsed_in(Wait::Outage) < facts.periods.patience
-            {
-                return Action::Requeue(Requeue::Every(facts.periods.job_poll));
-            }
-            error.clone().into()
-        })
+        let is_at_rest = self.record.is_synced(facts.generation) && !facts.deleting;
+        // A short outage would otherwise rewrite every status twice.
+        if error.is_transient()
+            && is_at_rest
+            && self.elapsed_in(Wait::Outage) < facts.periods.patience
+        {
+            return Action::Requeue(Requeue::Every(facts.periods.job_poll));
+        }
+        error.clone().into()
+    }
+
+    /// Whether AWS has refused to create this spec. Sending it again must not cost two writes each time.
+    pub fn was_refused(&self) -> bool {
+        self.record.sync_state == SyncState::Refused
+            && self.record.observed_generation == Some(self.facts.generation)
     }
 
     /// Takes into the record what AWS shows of the resource.

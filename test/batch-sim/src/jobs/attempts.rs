@@ -20,8 +20,11 @@ pub(super) fn start(store: &mut Store, job: usize) {
     let task = arn::uuid(&mut store.id_rng).replace('-', "");
     let cluster = environment_of(store, job)
         .map_or("AWSBatch", |it| arn::last_segment(it.text("ecsClusterArn")));
+    let environment =
+        environment_of(store, job).map(|it| it.text("computeEnvironmentArn").to_owned());
     let task_arn = store.service_arn("ecs", format_args!("task/{cluster}/{task}"));
     let training_arn = store.service_arn("sagemaker", format_args!("training-job/AWSBatch{task}"));
+    store.jobs[job].environment = environment;
     let Job { detail, kind, .. } = &mut store.jobs[job];
     detail["startedAt"] = json!(store.now);
     if *kind == Kind::ServiceJob {

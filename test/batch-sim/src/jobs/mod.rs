@@ -82,6 +82,8 @@ pub(crate) struct Job {
     stop_reason: Option<String>,
     /// What its container says when the current attempt ends.
     pub container_reason: Option<String>,
+    /// The ARN of the environment on which it last started.
+    environment: Option<String>,
     script: Option<Arc<Script>>,
     /// When its script's next step is due, and which one that is.
     next_step: Option<(i64, usize)>,
@@ -246,6 +248,7 @@ impl Store {
             dependency_failed: false,
             stop_reason: None,
             container_reason: None,
+            environment: None,
             script: None,
             next_step: None,
             expired: false,

@@ -97,6 +97,18 @@ impl Store {
         }
     }
 
+    /// Fails the jobs that run on an environment, as the end of its instances does.
+    pub fn terminate_instances(&mut self, environment: &str) {
+        for job in 0..self.jobs.all.len() {
+            let running = &self.jobs[job];
+            if running.status == Status::Running
+                && running.environment.as_deref() == Some(environment)
+            {
+                self.end_attempt(job, KILLED, true);
+            }
+        }
+    }
+
     fn stop(&mut self, job: usize, how: Stop, reason: &str) {
         let stopped = &mut self.jobs[job];
         let started = matches!(stopped.status, Status::Starting | Status::Running);

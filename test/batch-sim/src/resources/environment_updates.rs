@@ -155,7 +155,12 @@ fn apply(resources: &mut Value, changes: &Value, fargate: bool) {
     for (key, value) in changes.members() {
         let empty = !changes.has(key);
         match key {
-            "updateToLatestImageVersion" => {}
+            "updateToLatestImageVersion" => {
+                let images = resources.each("ec2Configuration");
+                for image in images.filter(|it| *value == true && it.has("batchImageStatus")) {
+                    image["batchImageStatus"] = json!("LATEST");
+                }
+            }
             "subnets" | "securityGroupIds" if empty && fargate => {}
             "ec2KeyPair" | "imageId" | "placementGroup" if empty => {
                 resources.remove(key);

@@ -115,6 +115,7 @@ pub(crate) fn delete(store: &mut Store, request: &Value) -> Result {
     {
         store.require_deletable(&arn)?;
         store.require_detached(&arn)?;
+        store.terminate_instances(&arn);
         store.delete(&arn);
     }
     Ok(empty_map())

@@ -53,6 +53,28 @@ async fn status_follows_the_clock() {
 }
 
 #[tokio::test]
+async fn deleting_an_environment_fails_the_jobs_that_still_run_on_it() {
+    let sim = paused().await;
+    crate::estate(&sim);
+    sim.create(CREATE, fixtures::ec2_environment("next"));
+    let [before, after] =
+        ["before", "after"].map(|it| sim.create("SubmitJob", fixtures::job(it, "main", "hello")));
+    sim.set_job_status(&before, "RUNNING");
+    let order = json!([{"order": 1, "computeEnvironment": "next"}]);
+    let moving = json!({"jobQueue": "main", "computeEnvironmentOrder": order});
+    sim.create("UpdateJobQueue", moving);
+    sim.set_job_status(&after, "RUNNING");
+    let target = json!({"computeEnvironment": "pool"});
+    sim.create(UPDATE, with(target.clone(), json!({"state": "DISABLED"})));
+    assert_eq!(status(&sim, &before), "RUNNING");
+    ok(&sim, DELETE, target);
+    assert_eq!(
+        [status(&sim, &before), status(&sim, &after)],
+        ["FAILED", "RUNNING"]
+    );
+}
+
+#[tokio::test]
 async fn invalid_outlasts_disabling_but_not_a_real_update() {
     let sim = paused().await;
     let arn = sim.create(CREATE, fixtures::ec2_environment("a"));

@@ -1,0 +1,89 @@
+//! The lifecycle of a compute environment: a named resource that a successor can replace.
+
+use ack_batch_api::annotations::DeletionPolicy;
+use ack_batch_api::conditions::Reason;
+use ack_batch_api::rollout::Step;
+use ack_batch_aws::{Observed, tags};
+
+use super::action::Action;
+use super::deletion::{self, DONE};
+use super::lifecycle::Lifecycle;
+use super::named::{self, Named};
+use super::retirement::Retirement;
+use super::subject::{Flow, Subject};
+use crate::Health;
+
+pub(super) struct Environment;
+
+impl Lifecycle for Environment {
+    fn manage(&self, subject: &mut Subject) -> Flow {
+        manage(subject, false)
+    }
+
+    fn reconcile(&self, subject: &mut Subject) -> Flow {
+        manage(subject, subject.settings.may_update())
+    }
+
+    /// The current environment goes last, so that the object can be found by it until the end.
+    fn delete(&self, subject: &mut Subject) -> Flow {
+        let Some(current) = subject.read()?.first() else {
+            return Named.delete(subject);
+        };
+        if is_in_another_lineage(subject, current) {
+            return Ok(DONE);
+        }
+        let retirement = subject.retirement(current, None, Ok(DeletionPolicy::Delete))?;
+        let Some(rollout) = &subject.decision.record.rollout else {
+            return Named.delete(subject);
+        };
+        let reason = match rollout.step {
+            Step::MovingQueues | Step::Held => Reason::InUse,
+            _ => Reason::Draining,
+        };
+        let message = format!(
+            "Deletion waits for the rollout to end. {}",
+            retirement.progress
+        );
+        Ok(subject.retire(retirement, Health::Settling.because(reason, message)))
+    }
+}
+
+/// Two objects that named one lineage differently would not see each other as rivals.
+fn is_in_another_lineage(subject: &Subject, found: &Observed) -> bool {
+    found.tags.contains_key(tags::LINEAGE) && subject.key() != Some(&found.key)
+}
+
+fn manage(subject: &mut Subject, retires: bool) -> Flow {
+    let found = subject.read()?.first();
+    if let Some(found) = found.filter(|it| is_in_another_lineage(subject, it)) {
+        return Err(Reason::InvalidIdentifier
+            .because(format!(
+                "{} was made to replace {}, and goes by that name. Make an object with that name and ARN.",
+                found.arn, found.key
+            ))
+            .into());
+    }
+    let (current, drift, blocked) = named::find(subject)?;
+    subject.follow_promotion(current)?;
+    subject.record_drift(current, &subject.spec.clone(), &drift);
+    subject.record_images(current, &drift);
+    let next = subject.next_environment(current, &drift)?;
+    let next = next.filter(|_| blocked.is_none());
+    let mut retirement = Retirement::default();
+    if retires {
+        let policy = deletion::chosen(subject.facts, subject.settings, &subject.decision.record);
+        retirement = subject.retirement(current, next.as_ref(), policy)?;
+    }
+    let flow = match next {
+        Some(next) => subject.prepare(current, &next),
+        None => subject.converge(current, drift, Vec::new(), blocked),
+    };
+    let verdict = match flow {
+        Ok(write) if retirement.write.is_none() => return Ok(subject.attempt(write)),
+        // The two take turns, so that a call which AWS keeps refusing does not block the other.
+        Ok(_) => Health::Settling.because(Reason::RollingOut, &retirement.progress),
+        Err(Action::Report(verdict)) => retirement.qualify(verdict),
+        Err(other) => return Err(other),
+    };
+    Ok(subject.retire(retirement, verdict))
+}
