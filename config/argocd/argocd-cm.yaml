@@ -33,8 +33,13 @@ data:
       end
     end
 
+    -- An annotation has no generation, so a refresh that is yet to be seen shows only by its value.
+    local asked = (obj.metadata.annotations or {})["batch.services.k8s.aws/refresh"] or ""
+    local due = status.refresh ~= nil and asked ~= "" and asked ~= status.refresh.value
     if health.status == "Healthy" and advisory ~= nil then
       health.message = advisory
+    elseif health.status == "Healthy" and due then
+      return {status = "Progressing", message = "Waiting for ack-batch to begin the refresh."}
     end
     return health
   resource.customizations.health.batch.services.k8s.aws_ComputeEnvironment: *health

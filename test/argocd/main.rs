@@ -14,6 +14,7 @@ mod account;
 mod world;
 
 mod application;
+mod capacity;
 mod health;
 mod jobs;
 mod migration;

@@ -4,7 +4,8 @@ use ack_batch_api::Kind;
 use ack_batch_aws::Phase;
 use ack_batch_service_controller::{Action, Check, Query};
 
-use crate::aws::{Aws, Call, Reply, Resource, job_id};
+use crate::aws::{Aws, Resource, job_id};
+use crate::calls::{Call, Reply};
 use crate::decisions::{Hindrance, Object, Plan, Seen};
 use crate::memo::Json;
 use crate::world::World;

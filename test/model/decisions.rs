@@ -16,7 +16,8 @@ use ack_batch_service_controller::{
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::aws::{self, ACCOUNT, Aws, Call, NAME, NAMESPACES, REGION, Reply, Resource};
+use crate::aws::{self, ACCOUNT, Aws, NAME, NAMESPACES, REGION, Resource};
+use crate::calls::{Call, Reply};
 use crate::memo::{Json, Memo};
 
 /// The clock stands still, and the times in the records grow older instead.

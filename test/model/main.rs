@@ -16,6 +16,7 @@
 )]
 
 mod aws;
+mod calls;
 mod controller;
 mod decisions;
 mod memo;

@@ -7,7 +7,8 @@ use ack_batch_api::annotations::{
 
 use ack_batch_api::kinds::job::TTL;
 
-use crate::aws::{self, Call, Reply, TagChange};
+use crate::aws;
+use crate::calls::{Call, Reply, TagChange};
 use crate::controller::Reconcile;
 use crate::decisions::{Object, Seen, Shown};
 use crate::memo::Memo;
@@ -92,7 +93,7 @@ impl History {
                 (self.was_replaced, self.is_damaged) = (true, true);
             }
             Edit::Restore | Edit::Rebuild => {
-                (self.was_restored, self.is_damaged, self.holds) = (true, true, false)
+                (self.was_restored, self.is_damaged, self.holds) = (true, true, false);
             }
             Edit::Delete => {
                 (self.was_deleted, self.may_leave_resource) =

@@ -3,7 +3,8 @@
 
 use ack_batch_api::annotations::{DELETION_POLICY, REFRESH, REPLACEMENT};
 
-use crate::aws::{self, Call, INVALID, REFUSED, Resource, Stage};
+use crate::aws::{self, INVALID, REFUSED, Resource, Stage};
+use crate::calls::Call;
 use crate::controller::Reconcile;
 use crate::promises::Promise;
 use crate::world::World;

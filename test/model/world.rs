@@ -6,7 +6,8 @@ use ack_batch_api::kinds::job::TTL;
 use ack_batch_service_controller::Wait;
 use serde_json::json;
 
-use crate::aws::{self, Aws, Call, REFUSED, Resource};
+use crate::aws::{self, Aws, REFUSED, Resource};
+use crate::calls::Call;
 use crate::controller::Reconcile;
 use crate::decisions::{A_WHILE_AGO, DAYS_AGO, NOW, Object, Shown};
 use crate::memo::Json;

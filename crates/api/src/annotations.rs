@@ -225,7 +225,10 @@ impl Settings {
                 id => Ok(id.to_owned()),
             })?,
             cancel: read(annotations, CANCEL, cancel_reason)?.flatten(),
-            refresh: read(annotations, REFRESH, refresh)?.flatten(),
+            // It is not trimmed, because Argo CD's health check compares it with the status.
+            refresh: read(annotations, REFRESH, check_refresh)?
+                .and(annotations.get(REFRESH).cloned())
+                .filter(|value| !value.is_empty()),
             blue_green: read(annotations, REPLACEMENT, |text| match text {
                 "blue-green" | "in-place" => Ok(text == "blue-green"),
                 _ => Err("use blue-green or in-place".to_owned()),
@@ -284,12 +287,12 @@ pub fn cancel_reason(text: &str) -> Result<Option<String>, String> {
     }
 }
 
-fn refresh(text: &str) -> Result<Option<String>, String> {
+fn check_refresh(text: &str) -> Result<(), String> {
     const LONGEST: usize = 256;
     if text.chars().count() > LONGEST {
         return Err(format!("use up to {LONGEST} characters, such as a date"));
     }
-    Ok((!text.is_empty()).then(|| text.to_owned()))
+    Ok(())
 }
 
 /// The items of a comma-separated list.

@@ -50,6 +50,7 @@ impl Lineage {
     }
 
     /// The place of a new environment that is to replace this one.
+    #[must_use]
     pub fn of_successor(self) -> Self {
         Self {
             generation: self.generation.saturating_add(1),

@@ -4,13 +4,17 @@ use ack_batch_api::Kind;
 use ack_batch_api::annotations::{REFRESH, REPLACEMENT, Settings};
 use ack_batch_api::conditions::list;
 use ack_batch_api::selection::Filter;
-use ack_batch_aws::{Error, Observed};
+use ack_batch_aws::{Error, Observed, validation};
 use ack_batch_service_controller::{PlannedAction, Write, follows};
 
 use crate::Outcome;
 use crate::base::Earlier;
 use crate::index::Index;
 use crate::subject::Subject;
+
+fn names(queues: &[&Observed]) -> String {
+    list(queues.iter().map(|it| &it.name))
+}
 
 impl Outcome<'_> {
     pub(crate) async fn explain_rollout(
@@ -44,8 +48,8 @@ impl Outcome<'_> {
             .select(Kind::JobQueue, &Filter::default())
             .await?;
         let queues = queues.iter().filter(|it| it.lists_environment(name));
-        let (moving, held): (Vec<_>, Vec<_>) = queues.map(|it| &it.name).partition(|queue| {
-            let writer = index.writer_of((Kind::JobQueue, &subject.aws.region, queue));
+        let (moving, held): (Vec<_>, Vec<_>) = queues.partition(|queue| {
+            let writer = index.writer_of((Kind::JobQueue, &subject.aws.region, &queue.name));
             writer.is_some_and(|it| match (&it.facts.spec, &it.facts.settings) {
                 (Ok(spec), Ok(its)) => follows(&it.facts.key, spec, its, &subject.facts.key),
                 _ => false,
@@ -60,12 +64,24 @@ impl Outcome<'_> {
             "{name} is replaced by {next}, and is {end} once its jobs have ended."
         ));
         if !moving.is_empty() {
-            self.note(format!("These queues move: {}.", list(moving)));
+            self.note(format!("These queues move: {}.", names(&moving)));
+        }
+        let successor = [(
+            Kind::ComputeEnvironment,
+            subject.facts.spec.clone().unwrap_or_default(),
+        )];
+        for queue in moving {
+            for problem in validation::mismatches(Kind::JobQueue, &queue.spec, &successor) {
+                self.warn(format!(
+                    "AWS would refuse to move {}: {problem}.",
+                    queue.name
+                ));
+            }
         }
         if !held.is_empty() {
             self.warn(format!(
                 "{name} stays enabled for these queues, unless an object outside the input moves them: {}.",
-                list(held)
+                names(&held)
             ));
         }
         Ok(())

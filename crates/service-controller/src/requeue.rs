@@ -67,7 +67,7 @@ pub(crate) fn after(
         {
             Requeue::Backoff(LONGEST_BACKOFF.min(resync))
         }
-        _ if decision.polls => Requeue::Every(job_poll),
+        _ if record.rollout.is_some() => Requeue::Every(job_poll),
         (Health::Synced | Health::Blocked | Health::Terminal, _) => Requeue::Every(resync),
     };
     match (next, decision.time_left) {

@@ -42,14 +42,14 @@ fn blue_green(spec: Value) -> Value {
 }
 
 /// The names of the environments that AWS has.
-fn environments(aws: &batch_sim::Scope) -> Vec<String> {
+pub fn environments(aws: &batch_sim::Scope) -> Vec<String> {
     let all = aws.live_resources();
     let all = all.iter().filter(|it| it.contains(":compute-environment/"));
     all.map(|it| last_segment(it).to_owned()).collect()
 }
 
 /// The names of a queue's environments, in their order.
-fn order_of(aws: &batch_sim::Scope, queue: &str) -> Vec<String> {
+pub fn order_of(aws: &batch_sim::Scope, queue: &str) -> Vec<String> {
     let queue = aws.describe(&arn(&format!("job-queue/{queue}"))).unwrap();
     let mut order = items(&queue["computeEnvironmentOrder"]).to_vec();
     order.sort_by_key(|entry| entry["order"].as_i64());

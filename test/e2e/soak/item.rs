@@ -54,6 +54,30 @@ pub struct Restore {
 }
 
 impl Item {
+    pub fn new(
+        recipe: &'static Recipe,
+        name: String,
+        origin: Origin,
+        deletion_policy: Option<&'static str>,
+        first_spec: Value,
+    ) -> Self {
+        Self {
+            recipe,
+            name,
+            origin,
+            deletion_policy,
+            first_spec,
+            edited: false,
+            expected: None,
+            reverts: 0,
+            restores: Vec::new(),
+            dropped: Dropped::default(),
+            deleted: false,
+            cancelled: false,
+            history: Vec::new(),
+        }
+    }
+
     /// The kind of the object that its user made.
     pub fn kind(&self) -> &'static str {
         match self.origin {

@@ -7,6 +7,7 @@
 //! a run grows with the square of its length. A long one is therefore split among consecutive
 //! seeds, each with its own cluster and AWS. They mostly wait, so `SOAK_PARALLEL` run at once.
 
+mod capacity;
 mod chaos;
 mod checks;
 mod convergence;
@@ -21,6 +22,7 @@ use batch_sim::{Options, Quirks, Simulator};
 use futures::{StreamExt, stream};
 use lab::Cluster;
 
+use self::capacity::Capacity;
 use self::chaos::Chaos;
 use self::work::Work;
 
@@ -69,25 +71,32 @@ async fn run(seed: u64, kills: u64) -> usize {
     let ns = cluster.namespace_named(&format!("soak-{seed}")).await;
     let mut chaos = Chaos::start(&cluster, &aws, &ns, seed, setting("SOAK_RATE", 200)).await;
     let mut work = Work::start(&cluster, &aws, &ns, seed).await;
+    let mut capacity = Capacity::start(&cluster, &aws, &ns, seed).await;
 
     chaos.trouble_aws();
     let mut round = 0;
     while chaos.kills < kills {
         work.steps(7).await;
+        capacity.step(round).await;
         chaos.strike(round, &mut work).await;
         round += 1;
     }
     work.finish().await;
     chaos.calm_down().await;
-    let broken = checks::all(&aws, &ns, &chaos, &work.items).await;
+    let (mut broken, of_capacity) = tokio::join!(
+        checks::all(&aws, &ns, &chaos, &work.items),
+        capacity.check()
+    );
+    broken.extend(of_capacity);
     for problem in &broken {
         println!("{problem}\n");
     }
     println!(
-        "Seed {seed}: {} broken in {} s. {}, {} writes to AWS. {}",
+        "Seed {seed}: {} broken in {} s. {}, {}, {} writes to AWS. {}",
         broken.len(),
         began.elapsed().as_secs(),
         work.summary(),
+        capacity.summary(),
         aws.writes().len(),
         chaos.summary()
     );

@@ -7,7 +7,7 @@ use batch_sim::Simulator;
 use lab::{Cluster, Namespace};
 use serde_json::{Value, json};
 
-use super::item::{Dropped, FRONT, Item, Origin};
+use super::item::{FRONT, Item, Origin};
 use super::recipes::{RECIPES, Recipe};
 use super::rewrites::{has_no_record_in_metadata, replace, restore};
 use crate::estate::{fargate, queue_on};
@@ -223,21 +223,9 @@ impl<'a> Work<'a> {
                 asked
             }
         };
-        self.items.push(Item {
-            recipe,
-            name,
-            origin,
-            deletion_policy: policy,
-            first_spec: manifest["spec"].clone(),
-            edited: false,
-            expected: None,
-            reverts: 0,
-            restores: Vec::new(),
-            dropped: Dropped::default(),
-            deleted: false,
-            cancelled: false,
-            history: Vec::new(),
-        });
+        let spec = manifest["spec"].clone();
+        self.items
+            .push(Item::new(recipe, name, origin, policy, spec));
         if !manifest.is_null() {
             self.ns.create(manifest).await;
         }

@@ -4,7 +4,7 @@ use ack_batch_api::conditions::Reason;
 use ack_batch_api::kinds::compute_environment::{ComputeEnvironmentSpec, ComputeEnvironmentStatus};
 use ack_batch_api::selection::Filter;
 use async_trait::async_trait;
-use aws_sdk_batch::types::{CeState, CeType, ComputeEnvironmentDetail};
+use aws_sdk_batch::types::{CeState, CeType, ComputeEnvironmentDetail, ComputeResource};
 use serde_json::{Value, json};
 
 use super::{
@@ -253,7 +253,7 @@ fn fit_for_creation(mut spec: ComputeEnvironmentSpec) -> ComputeEnvironmentSpec 
 fn observe(detail: ComputeEnvironmentDetail) -> Option<Observed> {
     let name = detail.compute_environment_name?;
     let images = detail.compute_resources.iter();
-    let images = images.flat_map(|resources| resources.ec2_configuration());
+    let images = images.flat_map(ComputeResource::ec2_configuration);
     let image_status = images
         .filter_map(|image| image.batch_image_status.clone())
         .max_by_key(|status| status == "UPDATE_AVAILABLE");

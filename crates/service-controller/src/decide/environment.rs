@@ -32,7 +32,7 @@ impl Lifecycle for Environment {
         if is_in_another_lineage(subject, current) {
             return Ok(DONE);
         }
-        let retirement = subject.retirement(current, None, Ok(DeletionPolicy::Delete))?;
+        let retirement = subject.retirement(current, None, &Ok(DeletionPolicy::Delete))?;
         let Some(rollout) = &subject.decision.record.rollout else {
             return Named.delete(subject);
         };
@@ -72,7 +72,7 @@ fn manage(subject: &mut Subject, retires: bool) -> Flow {
     let mut retirement = Retirement::default();
     if retires {
         let policy = deletion::chosen(subject.facts, subject.settings, &subject.decision.record);
-        retirement = subject.retirement(current, next.as_ref(), policy)?;
+        retirement = subject.retirement(current, next.as_ref(), &policy)?;
     }
     let flow = match next {
         Some(next) => subject.prepare(current, &next),

@@ -76,7 +76,7 @@ impl<'a> Subject<'a> {
         &mut self,
         current: &'a Observed,
         next: Option<&Next>,
-        policy: Result<DeletionPolicy, Note>,
+        policy: &Result<DeletionPolicy, Note>,
     ) -> Flow<Retirement> {
         let is_next = |name: &str| next.is_some_and(|it| it.name == name);
         let mut own = self.own_kin(current);
@@ -87,7 +87,7 @@ impl<'a> Subject<'a> {
         for old in own {
             let name = old.own_name();
             let is_alone = rollout.others.len() == 1;
-            let end = self.end_of(old, current, is_alone, &policy)?;
+            let end = self.end_of(old, current, is_alone, policy)?;
             let other = rollout.other_mut(name);
             let mut stage = self.stage(old, current, other, end)?;
             let is_free = !is_busy(old) && !other.written_at.is_some_and(|at| self.is_recent(at));
@@ -109,13 +109,12 @@ impl<'a> Subject<'a> {
             let stage = slowest.map_or(Step::Retiring.into(), |it| it.1);
             (rollout.from, rollout.to) = (from.to_owned(), current.own_name().to_owned());
             (rollout.step, retirement.is_moving) = (stage.step, stage.step == Step::MovingQueues);
-            retirement.progress = progress(&rollout);
-            if !stage.queues.is_empty() {
-                retirement.progress += &format!(" Waiting for {}.", list(stage.queues));
-            }
+            retirement.progress = match &*list(stage.queues) {
+                "" => progress(&rollout),
+                queues => format!("{} Waiting for {queues}.", progress(&rollout)),
+            };
         }
-        self.decision.polls = !rollout.others.is_empty();
-        self.decision.record.rollout = self.decision.polls.then(|| rollout.into());
+        self.decision.record.rollout = (!rollout.others.is_empty()).then(|| rollout.into());
         Ok(retirement)
     }
 

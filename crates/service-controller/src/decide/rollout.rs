@@ -181,7 +181,7 @@ impl<'a> Subject<'a> {
         let last = record.refresh.as_ref().map(|it| it.value.clone());
         let rollout = record.rollout.get_or_insert_default();
         (rollout.from, rollout.to) = (current.own_name().to_owned(), name.clone());
-        (rollout.step, self.decision.polls) = (Step::Preparing, true);
+        rollout.step = Step::Preparing;
         let waiting = Action::from(rolling_out(progress(rollout)));
         if !found.is_some_and(|it| Lineage::of(it).has_served()) {
             let other = rollout.other_mut(name);

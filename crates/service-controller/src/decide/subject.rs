@@ -43,8 +43,6 @@ pub struct Decision {
     pub strayed: Vec<Change>,
     /// How long it is until the object is to be removed.
     pub time_left: Option<Duration>,
-    /// A rollout is under way, so AWS is polled whatever the verdict is.
-    pub polls: bool,
     /// The JobQueues to reconcile once the status is written, because they have yet to move.
     pub followers: Vec<Key>,
     /// The verdict whatever comes of the write, if that retires another environment than the current one.
@@ -66,7 +64,6 @@ impl Decision {
             advisories: Vec::new(),
             strayed: Vec::new(),
             time_left: None,
-            polls: false,
             followers: Vec::new(),
             verdict: None,
         }

@@ -1,6 +1,7 @@
 //! Tables of decisions. The model check in `test/model` covers their sequences.
 
 mod binding;
+mod capacity;
 mod correction;
 mod deletion;
 mod job_ends;

@@ -1,0 +1,233 @@
+use ack_batch_api::annotations::{
+    DELETION_POLICY, MANAGEMENT_POLICIES, READ_ONLY, REFRESH, REPLACEMENT,
+};
+use ack_batch_aws::{Phase, Placement, lineage};
+
+use super::*;
+use crate::Write;
+
+const BLUE_GREEN: (&str, &str) = (REPLACEMENT, "blue-green");
+const SUCCESSOR: &str = "it-0123abcd";
+const LONG_AGO: &str = "2030-01-01T00:00:00Z";
+
+fn spec(subnet: &str) -> Value {
+    json!({"computeResources": {"type": "EC2", "allocationStrategy": "BEST_FIT_PROGRESSIVE", "subnets": [subnet]}})
+}
+
+fn environment(name: &str, subnet: &str, place: &str, state: &str) -> Observed {
+    let mut tags = strings(MADE);
+    tags.insert(tags::LINEAGE.to_owned(), format!("it/{place}"));
+    Observed {
+        arn: arn(&format!("compute-environment/{name}")),
+        spec: spec(subnet),
+        tags,
+        details: serde_json::from_value(json!({"state": state, "ecsClusterARN": name})).unwrap(),
+        ..Observed::default()
+    }
+}
+
+/// An object that is bound to the current one of these environments. AWS has no queue and no job.
+fn case(spec: &Value, annotations: Pairs, all: Vec<Observed>, status: Value) -> Case {
+    let found = lineage::fold(all);
+    let mut status = bound(
+        &format!("compute-environment/{}", found[0].own_name()),
+        status,
+    );
+    status["name"] = json!("it");
+    let mut case = Case::new(Kind::ComputeEnvironment, spec, annotations, &status).finding(&found);
+    let seen = &mut case.facts.seen;
+    (seen.queues, seen.placements) = (Some(Ok(Vec::new())), Some(Ok([].into())));
+    case
+}
+
+fn step(case: &Case) -> String {
+    match case.decide().action {
+        Action::Write(write) => match *write {
+            Write::Shift(it, shift) => format!("{shift:?} {}", it.own_name()),
+            _ => case.word(),
+        },
+        _ => case.word(),
+    }
+}
+
+#[test]
+fn what_an_edit_or_a_refresh_starts() {
+    let mut unmanaged = spec("a");
+    unmanaged["type"] = json!("UNMANAGED");
+    let (handled, unbound) = (json!({"refresh": {"value": "1"}}), json!({}));
+    let pruned = json!({"status": "VALID"});
+    let no_create = (MANAGEMENT_POLICIES, "Update");
+    for (spec, annotations, status, expected) in [
+        (spec("a"), &[(REFRESH, "1")][..], &handled, "Synced Synced"),
+        (spec("a"), &[], &handled, "Synced Synced"),
+        (spec("a"), &[(REFRESH, "2")], &handled, "Update"),
+        (spec("a"), &[(REFRESH, "2")], &unbound, "Synced Synced"),
+        (spec("a"), &[(REFRESH, "2")], &pruned, "Synced Synced"),
+        (
+            spec("a"),
+            &[(REFRESH, "2"), BLUE_GREEN],
+            &handled,
+            "Succeed",
+        ),
+        (
+            spec("a"),
+            &[(REFRESH, "2"), BLUE_GREEN, (READ_ONLY, "true")],
+            &handled,
+            "Synced Synced",
+        ),
+        (spec("a"), &[BLUE_GREEN], &handled, "Synced Synced"),
+        (spec("b"), &[], &handled, "Update"),
+        (spec("b"), &[BLUE_GREEN], &handled, "Succeed"),
+        (
+            spec("b"),
+            &[BLUE_GREEN, no_create],
+            &handled,
+            "Blocked NotAllowed",
+        ),
+        (
+            spec("b"),
+            &[BLUE_GREEN],
+            &pruned,
+            "Recoverable UnsupportedFields",
+        ),
+        (
+            unmanaged,
+            &[BLUE_GREEN],
+            &handled,
+            "Terminal ImmutableField",
+        ),
+    ] {
+        let first = environment("it", "a", "0/1", "ENABLED");
+        let case = case(&spec, annotations, vec![first], status.clone());
+        assert_eq!(step(&case), expected, "{spec} {annotations:?} {status}");
+    }
+}
+
+#[test]
+fn a_successor_is_promoted_only_when_it_is_valid_and_as_the_spec_has_it() {
+    let first = environment("it", "a", "0/1", "ENABLED");
+    let status = json!({"refresh": {}});
+    let started = case(&spec("b"), &[BLUE_GREEN], vec![first.clone()], status).decide();
+    let name = &started.record.rollout.as_ref().unwrap().to;
+    for (subnet, state, phase, written_at, expected) in [
+        ("b", "ENABLED", Phase::Available, LONG_AGO, "Promote"),
+        ("b", "ENABLED", Phase::Available, NOW, "Settling RollingOut"),
+        (
+            "b",
+            "ENABLED",
+            Phase::Creating,
+            LONG_AGO,
+            "Settling RollingOut",
+        ),
+        ("b", "DISABLED", Phase::Available, LONG_AGO, "Enable"),
+        (
+            "b",
+            "ENABLED",
+            Phase::Invalid,
+            LONG_AGO,
+            "Terminal RolloutFailed",
+        ),
+        (
+            "c",
+            "ENABLED",
+            Phase::Available,
+            LONG_AGO,
+            "Terminal RolloutFailed",
+        ),
+    ] {
+        let next = Observed {
+            phase,
+            ..environment(name, subnet, "1/0", state)
+        };
+        let status = json!({"refresh": {}, "rollout": {"others": [{"name": name, "writtenAt": written_at}]}});
+        let step = step(&case(
+            &spec("b"),
+            &[BLUE_GREEN],
+            vec![first.clone(), next],
+            status,
+        ));
+        assert!(
+            step.starts_with(expected),
+            "{step} for {subnet} {state} {phase:?}"
+        );
+    }
+}
+
+/// The first environment is disabled, and its successor serves.
+fn draining(annotations: Pairs, detached_at: &str) -> Case {
+    let all = vec![
+        environment("it", "a", "0/1", "DISABLED"),
+        environment(SUCCESSOR, "b", "1/2", "ENABLED"),
+    ];
+    let other = json!({"name": "it", "detachedAt": detached_at, "queues": ["main"]});
+    case(
+        &spec("b"),
+        annotations,
+        all,
+        json!({"refresh": {}, "rollout": {"others": [other]}}),
+    )
+}
+
+#[test]
+fn the_old_environment_goes_when_no_job_can_be_on_it() {
+    for (cluster, queue, created_at, expected) in [
+        (Some("it"), "any", NOW, "Synced Synced"),
+        (Some(SUCCESSOR), "main", LONG_AGO, "Delete it"),
+        (None, "main", LONG_AGO, "Synced Synced"),
+        (None, "main", NOW, "Delete it"),
+        (None, "another", LONG_AGO, "Delete it"),
+    ] {
+        let job = Placement {
+            queue: queue.to_owned(),
+            created_at: created_at.parse().ok(),
+            cluster: cluster.map(str::to_owned),
+            ..Placement::default()
+        };
+        let mut case = draining(&[], LONG_AGO);
+        case.facts.seen.placements = Some(Ok([job].into()));
+        assert_eq!(step(&case), expected, "{cluster:?} {queue} {created_at}");
+    }
+    assert_eq!(step(&draining(&[], NOW)), "Synced Synced");
+    let mut case = draining(&[], LONG_AGO);
+    case.facts.seen.placements = Some(Err(error(Failure::Denied)));
+    assert_eq!(step(&case), "Recoverable AccessDenied");
+}
+
+#[test]
+fn the_old_environment_is_deleted_only_as_the_object_itself_would_be() {
+    for (annotations, is_adopted, expected) in [
+        (&[][..], false, "Delete it"),
+        (&[], true, "Release it"),
+        (&[(DELETION_POLICY, "delete")], true, "Delete it"),
+        (&[(DELETION_POLICY, "retain")], false, "Release it"),
+        (
+            &[(MANAGEMENT_POLICIES, "Create,Update")],
+            false,
+            "Release it",
+        ),
+        (&[(MANAGEMENT_POLICIES, "Delete")], false, "Synced Synced"),
+    ] {
+        let mut case = draining(annotations, LONG_AGO);
+        case.record.adopted = is_adopted;
+        let marks = case
+            .record
+            .annotation_changes(case.facts.kind, &case.facts.annotations);
+        (case.facts.annotations)
+            .extend(marks.into_iter().map(|it| (it.0.to_owned(), it.1.unwrap())));
+        assert_eq!(step(&case), expected, "{annotations:?} {is_adopted}");
+    }
+}
+
+#[test]
+fn a_queue_that_comes_back_to_the_old_environment_is_moved_or_served() {
+    for (follows, expected) in [(true, "Settling RollingOut"), (false, "Enable it")] {
+        let mut case = draining(&[], LONG_AGO);
+        let mut queue = queue(&[]);
+        queue.spec["computeEnvironmentOrder"] = json!([{"computeEnvironment": "it"}]);
+        let follower = follows.then(|| (queue.name.clone(), Key::new("ns", "queue")));
+        case.facts.seen.followers.extend(follower);
+        case.facts.seen.queues = Some(Ok(vec![queue]));
+        assert_eq!(step(&case), expected);
+        assert_eq!(case.decide().followers.len(), usize::from(follows));
+    }
+}
