@@ -138,21 +138,21 @@ async fn what_does_not_survive_is_named_by_its_fields_and_never_by_its_values() 
 async fn a_resource_that_plan_would_change_is_a_finding() {
     let estate = Estate::start().await;
     let aws = &estate.aws;
-    // Only plan asks for this environment by name, so AWS changes between the export and the plan.
-    let slow = Fault::on("DescribeComputeEnvironments")
-        .body_contains("pool")
+    // Only plan asks for this queue by name, so AWS changes between the export and the plan.
+    let slow = Fault::on("DescribeJobQueues")
+        .body_contains("main")
         .times(1);
     let slow = aws.inject(slow.effect(Effect::Delay(Duration::from_secs(5))));
     let edit = async {
         slow.wait_for_hit().await;
-        aws.edit(&arn("compute-environment/pool"), |it| {
+        aws.edit(&arn("job-queue/main"), |it| {
             it["tags"]["team"] = SECRET.into();
         });
     };
     let cli = estate.cli();
     let (output, ()) = tokio::join!(cli.run(&["check", "-o", "json"]), edit);
     assert_eq!(output.status.code(), Some(1));
-    let expected = "round-trip ComputeEnvironment pool tags-only tags.team";
+    let expected = "round-trip JobQueue main tags-only tags.team";
     assert_eq!(findings(&output.stdout.parse().unwrap()), [expected]);
     assert!(!output.stdout.contains(SECRET));
 }

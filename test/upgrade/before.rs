@@ -243,8 +243,7 @@ fn fail_create(world: &World, recipe: &Recipe, state: &str, effect: Effect) -> F
 }
 
 async fn wait_for_hits(faults: &[FaultHandle]) {
-    eventually("a call to meet each fault", async || {
-        faults.iter().all(|fault| fault.hits() > 0).then_some(())
-    })
-    .await;
+    for fault in faults {
+        fault.wait_for_hit().await;
+    }
 }

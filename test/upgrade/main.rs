@@ -103,10 +103,7 @@ async fn values_that_the_release_lacks_take_their_defaults() {
 async fn all_metrics(world: &World) -> String {
     let throttle = Fault::on("DescribeServiceEnvironments").effect(Effect::Throttle);
     let throttle = world.aws.inject(throttle.times(1));
-    eventually("a throttled call", async || {
-        (throttle.hits() > 0).then_some(())
-    })
-    .await;
+    throttle.wait_for_hit().await;
     world.resyncs("ServiceEnvironment", 3).await;
     world.controller.metrics().await
 }

@@ -3,6 +3,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use tokio::sync::watch;
+use tokio::time::timeout;
 
 use crate::{Request, operations};
 
@@ -153,10 +154,16 @@ impl FaultHandle {
         self.wait_for_hits(1).await;
     }
 
-    /// Waits until it has acted at least this many times.
+    /// Waits until it has acted at least this many times, and panics if that takes 90 seconds.
     pub async fn wait_for_hits(&self, count: usize) {
-        // This handle is a sender, so the channel cannot close.
-        let _ = self.hits.subscribe().wait_for(|hits| *hits >= count).await;
+        let mut hits = self.hits.subscribe();
+        let reached = hits.wait_for(|hits| *hits >= count);
+        let is_in_time = timeout(Duration::from_secs(90), reached).await.is_ok();
+        assert!(
+            is_in_time,
+            "the fault has acted {} times, and not {count}",
+            self.hits()
+        );
     }
 
     pub(crate) fn record_hit(&self) {

@@ -119,7 +119,7 @@ async fn an_unclear_submission_is_searched_for_and_not_repeated() {
             .aws
             .inject(Fault::on("SubmitJob").times(1).effect(effect));
         world.ns.create(job(name)).await;
-        lab::eventually("the call", async || (fault.hits() > 0).then_some(())).await;
+        fault.wait_for_hit().await;
         world.ns.annotate("Job", name, CANCEL, "Enough").await;
         world.aws.hide_new_jobs(false);
         search.remove();
@@ -138,7 +138,7 @@ async fn a_withdrawal_takes_the_place_of_an_intent_that_a_replace_dropped() {
     ];
     let [_, submit] = faults.map(|(call, effect)| world.aws.inject(Fault::on(call).effect(effect)));
     world.ns.create(job("lost")).await;
-    lab::eventually("the call", async || (submit.hits() > 0).then_some(())).await;
+    submit.wait_for_hit().await;
     replace(&world.ns, annotated(job("lost"), &[(CANCEL, "Enough")])).await;
     has_intent(&world.ns, "Job", "lost").await;
     world.aws.clear_faults();

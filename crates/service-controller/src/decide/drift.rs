@@ -68,17 +68,13 @@ impl Drift {
                 .refused
                 .iter()
                 .map(|(change, why)| format!("{} ({why})", change.path));
-            let remedy = match current.detail("capacityType") {
-                None | Some("UNMANAGED") => {
-                    "make a new object with another name, move to it and delete this one".to_owned()
-                }
-                Some(_) => {
-                    format!("set {REPLACEMENT} to blue-green to have the environment replaced")
-                }
+            let rollout = match current.detail("capacityType") {
+                None | Some("UNMANAGED") => String::new(),
+                Some(_) => format!("set {REPLACEMENT} to blue-green, "),
             };
             return Some(Reason::ImmutableField.because(format!(
-                "Nothing is written, because this cannot change in place: {}. Undo the edit, name the field in \
-                 {IGNORE_FIELD_DRIFT}, or {remedy}.",
+                "Nothing is written, because this cannot change in place: {}. Undo the edit, {rollout}name the field in \
+                 {IGNORE_FIELD_DRIFT}, or make a new object with another name, move to it and delete this one.",
                 list(fields)
             )));
         }
