@@ -33,9 +33,9 @@ data:
       end
     end
 
-    -- An annotation has no generation, so a refresh that is yet to be seen shows only by its value.
+    -- An annotation has no generation, so a refresh that is yet to be sent shows only by its value.
     local asked = (obj.metadata.annotations or {})["batch.services.k8s.aws/refresh"] or ""
-    local due = status.refresh ~= nil and asked ~= "" and asked ~= status.refresh.value
+    local due = status.refresh ~= nil and asked ~= "" and (asked ~= status.refresh.value or status.refresh.unconfirmed)
     if health.status == "Healthy" and advisory ~= nil then
       health.message = advisory
     elseif health.status == "Healthy" and due then

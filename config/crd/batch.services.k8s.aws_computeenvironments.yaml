@@ -508,6 +508,9 @@ spec:
               imageStatus:
                 description: LATEST, or UPDATE_AVAILABLE if AWS has a newer image than one that is in use.
                 type: string
+              lineage:
+                description: The environment's lineage tag, after a rollout.
+                type: string
               mode:
                 description: ReadOnly if the object may not write to AWS, and otherwise Managed.
                 type: string
@@ -568,16 +571,14 @@ spec:
                         problem:
                           description: What keeps it from being retired.
                           type: string
-                        queues:
-                          description: The queues that it was seen in.
-                          items:
-                            type: string
-                          type: array
                         refresh:
                           description: >-
                             The value of the annotation refresh that its instances answer to, if that is
                             known.
                           type: string
+                        staysDisabled:
+                          description: Whether it is disabled for a reason of the user's, and not just to drain.
+                          type: boolean
                         writtenAt:
                           description: When a call for it was last sent, or may have been.
                           type: string

@@ -84,10 +84,18 @@ async fn health_follows_the_conditions_of_the_current_generation() {
             "Failed!",
         ),
     ];
-    for (done, status, message) in [("1", "Progressing", "Waiting"), ("2", "Healthy", "Synced!")] {
+    for (done, status, message) in [
+        (json!({"value": "1"}), "Progressing", "Waiting"),
+        (
+            json!({"value": "2", "unconfirmed": true}),
+            "Progressing",
+            "Waiting",
+        ),
+        (json!({"value": "2"}), "Healthy", "Synced!"),
+    ] {
         let mut environment = object("ComputeEnvironment", Some(2), &[ready]);
         environment["metadata"]["annotations"] = json!({"batch.services.k8s.aws/refresh": "2"});
-        environment["status"]["refresh"] = json!({"value": done});
+        environment["status"]["refresh"] = done;
         cases.push((environment, status, message));
     }
     cases.extend(

@@ -153,7 +153,7 @@ reasons! {
     Drifted NewerRevision FieldNotCleared RequestChanged
     Scanned DryRun LimitReached AdoptionFailed AlreadyAdopted EditIgnored
     JobBlocked Cancelling CancelRefused TTLIgnored
-    RollingOut RolledOut RolloutFailed NotRetired NewerImage RefreshIgnored RefreshUnconfirmed
+    RollingOut RolledOut RolloutFailed LineageLost NotRetired NewerImage RefreshIgnored RefreshUnconfirmed
 }
 
 impl Reason {

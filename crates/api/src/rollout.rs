@@ -59,9 +59,9 @@ pub struct OtherEnvironment {
     /// The value of the annotation refresh that its instances answer to, if that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refresh: Option<String>,
-    /// The queues that it was seen in.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub queues: Vec<String>,
+    /// Whether it is disabled for a reason of the user's, and not just to drain.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stays_disabled: bool,
     /// Since when it has been disabled and in no queue.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]

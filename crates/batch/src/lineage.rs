@@ -105,6 +105,12 @@ pub fn fold(environments: impl IntoIterator<Item = Observed>) -> Vec<Observed> {
 }
 
 impl Observed {
+    /// Whether a rollout began with this environment, given the others that its object has.
+    pub fn is_original_among<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> bool {
+        let (place, mut others) = (Lineage::of(self), others.into_iter());
+        place.has_served() && others.all(|it| Lineage::of(it).generation >= place.generation)
+    }
+
     /// The name in its ARN, which for a successor is not the one that its object has.
     pub fn own_name(&self) -> &str {
         short_name(&self.arn)

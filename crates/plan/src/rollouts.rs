@@ -55,7 +55,9 @@ impl Outcome<'_> {
                 _ => false,
             })
         });
-        let end = if self.preview.deletes_on_removal {
+        let own = current.kin.iter().filter(|it| it.owner().is_some());
+        let is_between = !current.is_original_among(own) && settings.allowed.delete;
+        let end = if self.preview.deletes_on_removal || is_between {
             "deleted"
         } else {
             "left disabled"

@@ -143,7 +143,13 @@ impl Actor<'_> {
                 ("Promoted", self.aws.tag(arn, &both.into()).await)
             }
             Shift::Delete => ("Deleted", resource.delete(self.aws, environment).await),
-            Shift::Release => return self.release(arn, &tags::RESERVED).await,
+            Shift::Release => {
+                // One that has not served stays in the lineage, since the same edit needs its name again.
+                let has_served = Lineage::of(environment).has_served();
+                let mut keys = tags::RESERVED.to_vec();
+                keys.retain(|key| has_served || *key != tags::LINEAGE);
+                return self.release(arn, &keys).await;
+            }
         };
         result.map(|()| self.event(done, &format!("{done} {arn}.")))
     }

@@ -151,8 +151,24 @@ impl Observer<'_> {
                 return Ok(found);
             }
         }
-        let everything = Sieve::newest(None);
-        self.aws.read_current(self.kind, key, everything).await
+        let found = self
+            .aws
+            .read_current(self.kind, key, Sieve::newest(None))
+            .await?;
+        let is_found = |arn: &&str| {
+            found
+                .iter()
+                .flat_map(|it| it.kin.iter().chain([it]))
+                .any(|it| it.arn == *arn)
+        };
+        let lost = record.arn().filter(|arn| !is_found(arn)).map(short_name);
+        let Some(name) = lost.filter(|name| *name != key && !settings.read_only) else {
+            return Ok(found);
+        };
+        // The bound successor may only have lost its tag. One that was retired is disabled and nobody's.
+        let mut strays = self.aws.read(self.kind, name).await?;
+        strays.retain(|it| it.owner().is_some() || !it.is_disabled());
+        Ok(if strays.is_empty() { found } else { strays })
     }
 
     /// The JobQueue that moves this queue when the environment is replaced.

@@ -110,6 +110,20 @@ async fn a_lineage_has_one_writer_under_any_of_its_names() {
             .await;
         ns.remove(KIND, &format!("rival-{name}")).await;
     }
+
+    let (successor, tag) = (
+        arn(&format!("compute-environment/{next}")),
+        format!("{GROUP}/lineage"),
+    );
+    let untag = json!({"resourceArn": successor, "tagKeys": [tag]});
+    world.aws.call("UntagResource", untag).unwrap();
+    let advice = ns
+        .because(KIND, "pool", "ACK.Terminal", "LineageLost")
+        .await;
+    assert!(advice.ends_with(&format!("{tag}=pool/1/2")), "{advice}");
+    let retag = json!({"resourceArn": successor, "tags": {tag: "pool/1/2"}});
+    world.aws.call("TagResource", retag).unwrap();
+    assert_eq!(world.ends_in("subnet-b").await, next);
     assert_eq!(world.writes(), [""; 0]);
 
     ns.annotate(KIND, "pool", DELETION_POLICY, "retain").await;
@@ -119,5 +133,13 @@ async fn a_lineage_has_one_writer_under_any_of_its_names() {
         follows(&adopted) && adopted["spec"]["name"] == "pool",
         "{adopted}"
     );
+    assert_eq!(world.writes(), ["UntagResource"]);
+
+    world.aws.create(
+        "CreateComputeEnvironment",
+        fixtures::ec2_environment("pool"),
+    );
+    ns.annotate(KIND, "pool", REPLACEMENT, "blue-green").await;
+    ns.because(KIND, "pool", "ACK.Advisory", "NotRetired").await;
     assert_eq!(world.writes(), ["UntagResource"]);
 }

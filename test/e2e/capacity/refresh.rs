@@ -16,7 +16,7 @@ fn refreshed(value: &str) -> Value {
 }
 
 async fn has_handled(world: &World, value: &str) -> Value {
-    let is_done = |it: &Value| is_synced(it) && it["status"]["refresh"]["value"] == value;
+    let is_done = |it: &Value| is_synced(it) && it["status"]["refresh"] == json!({"value": value});
     world.ns.wait_for(KIND, "pool", value, is_done).await
 }
 

@@ -166,12 +166,25 @@ async fn on_eks_the_queues_earlier_jobs_are_waited_for() {
         .aws
         .create("RegisterJobDefinition", fixtures::eks_definition("pod"));
     let earlier = world.run_job("pod");
+    // This queue leaves the environment before the rollout begins.
+    world
+        .aws
+        .create("CreateJobQueue", fixtures::queue("left", "pool"));
+    let forgotten = world
+        .aws
+        .create("SubmitJob", fixtures::job("job", "left", "pod"));
+    world.aws.set_job_status(&forgotten, "RUNNING");
+    world.aws.edit(&arn("job-queue/left"), |it| {
+        it["computeEnvironmentOrder"][0]["computeEnvironment"] = json!("elsewhere");
+    });
     world.move_to("subnet-b").await;
+    world.drains(2).await;
+    world.aws.finish_job(&earlier, 0);
     world.drains(1).await;
     world.resyncs(KIND, 3).await;
     assert_eq!(world.aws.count("DeleteComputeEnvironment"), 0);
     world.run_job("pod");
-    world.aws.finish_job(&earlier, 0);
+    world.aws.finish_job(&forgotten, 0);
     world.ends_in("subnet-b").await;
 }
 

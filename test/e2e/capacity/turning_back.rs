@@ -74,3 +74,51 @@ async fn a_second_edit_leaks_nothing_even_under_retain() {
     assert_eq!(environments(&world.aws), ["pool", &last]);
     assert_eq!(order_of(&world.aws, "main"), [last]);
 }
+
+#[tokio::test]
+async fn a_drained_environment_serves_again_when_a_stranger_deletes_its_successor() {
+    let mut world = with_environment(blue_green(pool("subnet-a"))).await;
+    let job = world.run_job("def");
+    world.move_to("subnet-b").await;
+    let next = world.drains(1).await;
+    world.controller.kill();
+    let order = json!([{"order": 1, "computeEnvironment": "pool"}]);
+    let aws = &world.aws;
+    aws.create(
+        "UpdateJobQueue",
+        json!({"jobQueue": "main", "computeEnvironmentOrder": order}),
+    );
+    aws.create(
+        "UpdateComputeEnvironment",
+        json!({"computeEnvironment": next, "state": "DISABLED"}),
+    );
+    aws.call(
+        "DeleteComputeEnvironment",
+        json!({"computeEnvironment": next}),
+    )
+    .unwrap();
+    aws.settle();
+    aws.finish_job(&job, 0);
+    world.controller.restart().await;
+    world.ends_in("subnet-b").await;
+}
+
+#[tokio::test]
+async fn a_successor_that_could_not_be_deleted_is_taken_up_again() {
+    let policies = [(
+        "batch.services.k8s.aws/management-policies",
+        "Create,Update",
+    )];
+    let world = with_environment(annotated(blue_green(pool("subnet-a")), &policies)).await;
+    world.aws.delete_subnet("subnet-gone");
+    for _ in 0..2 {
+        world.move_to("subnet-gone").await;
+        world
+            .ns
+            .because(KIND, "pool", "ACK.Terminal", "RolloutFailed")
+            .await;
+        world.move_to("subnet-a").await;
+        assert_eq!(world.comes_to_rest().await, "pool");
+    }
+    assert_eq!(world.aws.count("CreateComputeEnvironment"), 1);
+}

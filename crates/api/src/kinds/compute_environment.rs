@@ -73,6 +73,8 @@ shapes! {
         resource_id: String,
         /// LATEST, or UPDATE_AVAILABLE if AWS has a newer image than one that is in use.
         image_status: String,
+        /// The environment's lineage tag, after a rollout.
+        lineage: String,
         /// What has come of the annotation refresh.
         refresh: Refresh,
         /// The blue-green replacement that is under way.

@@ -1,8 +1,8 @@
-use ack_batch_api::Kind;
 use ack_batch_api::annotations::TERMINATE_JOBS_ON_DELETE;
 use ack_batch_api::conditions::Reason;
 use ack_batch_api::kinds::compute_environment::{ComputeEnvironmentSpec, ComputeEnvironmentStatus};
 use ack_batch_api::selection::Filter;
+use ack_batch_api::{Kind, StringMap};
 use async_trait::async_trait;
 use aws_sdk_batch::types::{CeState, CeType, ComputeEnvironmentDetail, ComputeResource};
 use serde_json::{Value, json};
@@ -16,6 +16,7 @@ use crate::convert::{ToSdk, members, non_empty, ours, typed};
 use crate::diff::Diff;
 use crate::diff::rules::is_blank;
 use crate::lineage::{WHOLE, may_belong};
+use crate::tags::LINEAGE;
 use crate::{Created, Error, Observed, Phase, Removal, Resource, Session, Update};
 
 pub(super) struct ComputeEnvironments;
@@ -277,6 +278,7 @@ fn observe(detail: ComputeEnvironmentDetail) -> Option<Observed> {
     spec.compute_resources
         .take_if(|resources| resources.r#type.is_none());
     let resources = spec.compute_resources.as_ref();
+    let tags: StringMap = ours(detail.tags).unwrap_or_default();
     let status = ComputeEnvironmentStatus {
         status: ours(detail.status),
         status_reason: detail.status_reason.as_deref().map(steady),
@@ -288,6 +290,7 @@ fn observe(detail: ComputeEnvironmentDetail) -> Option<Observed> {
         ecs_cluster_arn: detail.ecs_cluster_arn,
         uuid: detail.uuid.clone(),
         image_status,
+        lineage: tags.get(LINEAGE).cloned(),
         ..ComputeEnvironmentStatus::default()
     };
     Some(Observed {
@@ -297,7 +300,7 @@ fn observe(detail: ComputeEnvironmentDetail) -> Option<Observed> {
         unique_id: detail.uuid,
         phase: Phase::of(status.status.as_deref())?,
         spec: members(spec).into(),
-        tags: ours(detail.tags).unwrap_or_default(),
+        tags,
         details: members(status),
         ..Observed::default()
     })

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use aws_sdk_batch::types::{JobDetail, JobSummary};
+use aws_sdk_batch::types::{JobDetail, JobStatus, JobSummary, NodeProperties};
 use jiff::Timestamp;
 
 use super::queue_listing;
@@ -14,7 +14,7 @@ use crate::{Error, Observed, Session, short_name};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Placement {
     pub job_id: String,
-    pub queue: String,
+    pub is_pod: bool,
     pub created_at: Option<Timestamp>,
     /// The cluster in its ECS task's ARN. A pod on EKS has none, nor has a task that is yet to be made.
     pub cluster: Option<String>,
@@ -23,6 +23,9 @@ pub struct Placement {
 impl Placement {
     /// Whether the job is on the environment, if that can be told.
     pub fn is_on(&self, environment: &Observed) -> Option<bool> {
+        if self.is_pod != environment.spec.get("eksConfiguration").is_some() {
+            return Some(false);
+        }
         let theirs = environment.detail("ecsClusterARN").map(short_name);
         Some(self.cluster.as_deref()? == theirs?)
     }
@@ -80,7 +83,7 @@ async fn search_until(
         for batch in ids.chunks(100) {
             let request = aws.batch.describe_jobs().set_jobs(Some(batch.to_vec()));
             let (reply, known) = (call!(aws, "DescribeJobs", request)?, jobs.len());
-            jobs.extend(reply.jobs().iter().map(|job| placement(job, &queue)));
+            jobs.extend(reply.jobs().iter().filter_map(placement));
             if jobs[known..].iter().any(&is_enough) {
                 complete = false;
                 break 'search;
@@ -96,14 +99,25 @@ async fn search_until(
     Ok(found.jobs.clone())
 }
 
-fn placement(job: &JobDetail, queue: &str) -> Placement {
+/// Nothing for a multi-node job that runs, since its nodes stand for it.
+fn placement(job: &JobDetail) -> Option<Placement> {
+    let nodes = job
+        .node_properties()
+        .filter(|_| job.node_details().is_none());
+    if nodes.is_some() && job.status() == Some(&JobStatus::Running) {
+        return None;
+    }
+    let mut ranges = job
+        .node_properties()
+        .into_iter()
+        .flat_map(NodeProperties::node_range_properties);
     let created_at = job.created_at().map(Timestamp::from_millisecond);
-    Placement {
+    Some(Placement {
         job_id: job.job_id().unwrap_or_default().to_owned(),
-        queue: queue.to_owned(),
+        is_pod: job.eks_properties().is_some() || ranges.any(|it| it.eks_properties().is_some()),
         created_at: created_at.and_then(Result::ok),
         cluster: clusters(job).next().map(str::to_owned),
-    }
+    })
 }
 
 /// A queue lists neither the children of an array, whose parent stays PENDING, nor a job's nodes.

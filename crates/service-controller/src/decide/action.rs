@@ -122,7 +122,7 @@ pub enum Shift {
     Promote(Lineage),
     Disable,
     Delete,
-    /// Takes it out of the lineage, and leaves it in AWS.
+    /// Leaves it in AWS, free for another owner.
     Release,
 }
 

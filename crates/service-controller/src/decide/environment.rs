@@ -1,9 +1,10 @@
 //! The lifecycle of a compute environment: a named resource that a successor can replace.
 
 use ack_batch_api::annotations::DeletionPolicy;
-use ack_batch_api::conditions::Reason;
+use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::rollout::Step;
-use ack_batch_aws::{Observed, tags};
+use ack_batch_aws::Observed;
+use ack_batch_aws::tags::LINEAGE;
 
 use super::action::Action;
 use super::deletion::{self, DONE};
@@ -29,8 +30,9 @@ impl Lifecycle for Environment {
         let Some(current) = subject.read()?.first() else {
             return Named.delete(subject);
         };
-        if is_in_another_lineage(subject, current) {
-            return Ok(DONE);
+        match check_lineage(subject, current) {
+            Err(problem) if problem.reason == Reason::InvalidIdentifier => return Ok(DONE),
+            result => result?,
         }
         let retirement = subject.retirement(current, None, &Ok(DeletionPolicy::Delete))?;
         let Some(rollout) = &subject.decision.record.rollout else {
@@ -48,20 +50,27 @@ impl Lifecycle for Environment {
     }
 }
 
-/// Two objects that named one lineage differently would not see each other as rivals.
-fn is_in_another_lineage(subject: &Subject, found: &Observed) -> bool {
-    found.tags.contains_key(tags::LINEAGE) && subject.key() != Some(&found.key)
+/// Fails if what was found is not in the lineage that the object names.
+fn check_lineage(subject: &Subject, found: &Observed) -> Result<(), Note> {
+    let Observed { arn, key, .. } = found;
+    let recorded = subject.record.detail("lineage");
+    match recorded.filter(|_| subject.record.arn() == Some(arn)) {
+        _ if subject.key() == Some(key) => Ok(()),
+        Some(place) => Err(Reason::LineageLost.because(format!(
+            "{arn} has lost the tag that makes it this object's current environment, so nothing is written. \
+             Put it back: aws batch tag-resource --resource-arn {arn} --tags {LINEAGE}={place}"
+        ))),
+        // Two objects that named one lineage differently would not see each other as rivals.
+        None if found.tags.contains_key(LINEAGE) => Err(Reason::InvalidIdentifier.because(format!(
+            "{arn} was made to replace {key}, and goes by that name. Make an object with that name and ARN."
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn manage(subject: &mut Subject, retires: bool) -> Flow {
-    let found = subject.read()?.first();
-    if let Some(found) = found.filter(|it| is_in_another_lineage(subject, it)) {
-        return Err(Reason::InvalidIdentifier
-            .because(format!(
-                "{} was made to replace {}, and goes by that name. Make an object with that name and ARN.",
-                found.arn, found.key
-            ))
-            .into());
+    if let Some(found) = subject.read()?.first() {
+        check_lineage(subject, found)?;
     }
     let (current, drift, blocked) = named::find(subject)?;
     subject.follow_promotion(current)?;
@@ -73,6 +82,8 @@ fn manage(subject: &mut Subject, retires: bool) -> Flow {
     if retires {
         let policy = deletion::chosen(subject.facts, subject.settings, &subject.decision.record);
         retirement = subject.retirement(current, next.as_ref(), &policy)?;
+    } else {
+        subject.stand_still(current);
     }
     let flow = match next {
         Some(next) => subject.prepare(current, &next),

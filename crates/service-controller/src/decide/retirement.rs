@@ -23,6 +23,8 @@ pub(super) struct Retirement {
     /// The step in words; empty if there is no rollout.
     pub progress: String,
     is_moving: bool,
+    /// An old environment that is kept, because the current one is INVALID.
+    fallback: Option<String>,
 }
 
 /// Where one of them stands.
@@ -54,7 +56,16 @@ impl Retirement {
             Health::Synced if !self.progress.is_empty() => {
                 Health::Synced.because(Reason::Synced, &self.progress)
             }
-            _ => verdict,
+            _ => match &self.fallback {
+                Some(old) if verdict.note.reason == Reason::ResourceInvalid => {
+                    let message = format!(
+                        "{} Or revert the edit, to go back to {old}, which is kept meanwhile.",
+                        verdict.note
+                    );
+                    verdict.health.because(verdict.note.reason, message)
+                }
+                _ => verdict,
+            },
         }
     }
 }
@@ -91,6 +102,14 @@ impl<'a> Subject<'a> {
             let other = rollout.other_mut(name);
             let mut stage = self.stage(old, current, other, end)?;
             let is_free = !is_busy(old) && !other.written_at.is_some_and(|at| self.is_recent(at));
+            if current.phase == Phase::Invalid
+                && Lineage::of(old).has_served()
+                && !self.facts.deleting
+            {
+                stage.shift.take_if(|shift| *shift != Shift::Enable);
+                retirement.fallback = Some(name.to_owned());
+                self.decision.followers.clear();
+            }
             if let Some(shift) = stage.shift.take().filter(|_| is_free) {
                 retirement
                     .write
@@ -115,7 +134,32 @@ impl<'a> Subject<'a> {
             };
         }
         self.decision.record.rollout = (!rollout.others.is_empty()).then(|| rollout.into());
+        self.advise_of_strays(current);
         Ok(retirement)
+    }
+
+    /// For an object that may not write: its rollout stays at its step, unless somebody else ends it.
+    pub(super) fn stand_still(&mut self, current: &'a Observed) {
+        let is_over = self.own_kin(current).is_empty();
+        let rollout = &mut self.decision.record.rollout;
+        rollout.take_if(|_| is_over);
+        if let Some(rollout) = rollout {
+            rollout.remaining_jobs = None;
+        }
+    }
+
+    /// An object that was deleted under `retain` in mid-rollout leaves these. Only an object with
+    /// the annotation always reads them.
+    fn advise_of_strays(&mut self, current: &Observed) {
+        let is_stray = |it: &&Observed| it.owner().is_none() && !it.is_disabled();
+        let strays = list(current.kin.iter().filter(is_stray).map(Observed::own_name));
+        if self.settings.blue_green && !strays.is_empty() {
+            self.decision.advisories.push(Reason::NotRetired.because(format!(
+                "{strays} is of this lineage and enabled, but has no owner. To have it retired, tag it with {}={}.",
+                tags::OWNER,
+                self.facts.owner
+            )));
+        }
     }
 
     /// The record, with an entry for each environment that is there or may yet appear.
@@ -158,10 +202,7 @@ impl<'a> Subject<'a> {
         is_alone: bool,
         policy: &Result<DeletionPolicy, Note>,
     ) -> Flow<Option<Shift>> {
-        let (place, mut all) = (Lineage::of(old), self.own_kin(current));
-        all.push(current);
-        let is_older = |it: &&Observed| Lineage::of(it).generation < place.generation;
-        let is_original = place.has_served() && !all.iter().any(is_older);
+        let is_original = old.is_original_among(self.own_kin(current).into_iter().chain([current]));
         let is_asked = self.settings.deletion_policy == Some(DeletionPolicy::Delete);
         let is_retained = is_original
             && (policy.clone()? == DeletionPolicy::Retain
@@ -192,8 +233,7 @@ impl<'a> Subject<'a> {
         }
         let (facts, detached_at) = (self.facts, other.detached_at.take());
         let queues = self.answer(facts.seen.queues.as_ref(), Query::Queues)?;
-        let has_current = |queue: &Observed| queue.lists_environment(current.own_name());
-        if let Some(stage) = self.attachment(old, current, queues, other) {
+        if let Some(stage) = self.attachment(old, current, queues) {
             return Ok(stage);
         }
         let mut stage = Stage::from(Step::Draining);
@@ -209,15 +249,10 @@ impl<'a> Subject<'a> {
         };
         // The margin is for the difference between AWS's clock and ours.
         let latest = since.checked_add(facts.periods.patience).unwrap_or(since);
-        let was_its_queue = |name: &String| {
-            other.queues.contains(name)
-                || queues.iter().any(|it| it.name == *name && has_current(it))
-        };
+        // Any queue may have had it until just now, and AWS keeps no history of that.
         let may_be_on_it = |job: &&Placement| {
             job.is_on(old).unwrap_or_else(|| {
-                Lineage::of(old).has_served()
-                    && job.created_at.is_none_or(|at| at <= latest)
-                    && was_its_queue(&job.queue)
+                Lineage::of(old).has_served() && job.created_at.is_none_or(|at| at <= latest)
             })
         };
         stage.jobs = Some(jobs.iter().filter(may_be_on_it).count());
@@ -241,7 +276,6 @@ impl<'a> Subject<'a> {
         old: &Observed,
         current: &Observed,
         queues: &[Observed],
-        other: &mut OtherEnvironment,
     ) -> Option<Stage> {
         let (mut moving, mut held) = (Vec::new(), Vec::new());
         let is_needed = Lineage::of(old).has_served() && !old.is_disabled();
@@ -260,9 +294,6 @@ impl<'a> Subject<'a> {
                     moving.push(queue.name.clone());
                 }
                 _ => {}
-            }
-            if has_old && !other.queues.contains(&queue.name) {
-                other.queues.push(queue.name.clone());
             }
         }
         let is_starved = !held.is_empty() && old.is_disabled() && !current.is_disabled();

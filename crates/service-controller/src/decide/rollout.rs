@@ -4,7 +4,7 @@
 //! cluster are no special cases. The queues move by themselves, since their references resolve to
 //! the current environment's ARN.
 
-use ack_batch_api::annotations::REPLACEMENT;
+use ack_batch_api::annotations::{REFRESH, REPLACEMENT};
 use ack_batch_api::conditions::{Note, Reason, list};
 use ack_batch_api::rollout::{OtherEnvironment, Refresh, Rollout, Step};
 use ack_batch_aws::diff::{Change, owned_fields};
@@ -84,7 +84,13 @@ impl<'a> Subject<'a> {
             .own_kin(current)
             .into_iter()
             .find(|it| it.arn == former);
-        let known = self.other(current.own_name()).cloned().unwrap_or_default();
+        let known = self.other(current.own_name());
+        let was_drained = current.is_disabled() && known.is_some_and(|it| !it.stays_disabled);
+        let mut known = known.cloned().unwrap_or_default();
+        if was_drained {
+            // It is current by default, as when its successor is deleted. An owned state is put back.
+            known.owned_fields.push("state".to_owned());
+        }
         let record = &mut self.decision.record;
         let owned_fields = std::mem::replace(&mut record.owned_fields, known.owned_fields);
         let refresh = record.refresh.take().map(|it| it.value);
@@ -96,6 +102,8 @@ impl<'a> Subject<'a> {
         (record.unconfirmed, record.synced_values) = (None, String::new());
         if let Some((rollout, former)) = record.rollout.as_mut().zip(former) {
             let other = rollout.other_mut(former.own_name());
+            other.stays_disabled =
+                former.is_disabled() && !owned_fields.iter().any(|it| it == "state");
             (other.owned_fields, other.refresh) = (owned_fields, refresh);
         }
         Err(Action::Store)
@@ -110,24 +118,38 @@ impl<'a> Subject<'a> {
         if !self.settings.may_update() || current.phase == Phase::Deleting {
             return Ok(None);
         }
-        let is_needed = !needs_successor(current, &drift.update).is_empty();
-        let change = drift.all().find(|it| it.path.fields() == ["state"]);
-        let next = |name: &str, found| Next {
-            name: name.to_owned(),
-            found,
-            is_to_be_disabled: current.is_disabled() != change.is_some(),
-        };
+        let (needs, own) = (
+            needs_successor(current, &drift.update),
+            self.own_kin(current),
+        );
         // This needs no annotation: the commit that is reverted may have brought that too.
-        let mut earlier = self.own_kin(current).into_iter();
-        if let Some(found) = earlier.rfind(|it| self.is_return_to(it, is_needed)) {
-            return Ok(Some(next(found.own_name(), Some(found))));
+        if let Some(found) = own
+            .iter()
+            .rfind(|it| self.is_return_to(it, current, &needs))
+        {
+            let stays_disabled = self
+                .other(found.own_name())
+                .is_some_and(|it| it.stays_disabled);
+            let stated = self.spec["state"]
+                .as_str()
+                .filter(|_| self.ignored().all(|it| it != "state"));
+            return Ok(Some(Next {
+                name: found.own_name().to_owned(),
+                found: Some(found),
+                is_to_be_disabled: stated
+                    .map_or(stays_disabled, |it| it.eq_ignore_ascii_case("DISABLED")),
+            }));
         }
+        // Nor does a rollout that is under way, where replacing instances could end the jobs that it spares.
+        let is_under_way = own.iter().any(|it| {
+            Lineage::of(it).has_served() || !(it.phase == Phase::Invalid || it.is_disabled())
+        });
         // Batch would start no instances for an UNMANAGED successor.
         let kind = self.spec["type"].as_str().unwrap_or_default();
-        if !self.settings.blue_green || kind.eq_ignore_ascii_case("UNMANAGED") {
+        if !(self.settings.blue_green || is_under_way) || kind.eq_ignore_ascii_case("UNMANAGED") {
             return Ok(None);
         }
-        if is_needed && self.lacks_refresh_record() {
+        if !needs.is_empty() && self.lacks_refresh_record() {
             return Err(Health::Recoverable.with(outdated_crd(REPLACEMENT)).into());
         }
         let asked = self.settings.refresh.as_deref().unwrap_or_default();
@@ -139,23 +161,29 @@ impl<'a> Subject<'a> {
         let is_begun = found.is_some_and(|it| {
             it.owner().is_some() && it.phase != Phase::Deleting && !Lineage::of(it).has_served()
         });
-        Ok((is_needed || is_begun).then(|| next(&name, found)))
+        let changes_state = drift.all().any(|it| it.path.fields() == ["state"]);
+        Ok((is_begun || !needs.is_empty()).then_some(Next {
+            name,
+            found,
+            is_to_be_disabled: current.is_disabled() != changes_state,
+        }))
     }
 
-    /// Whether the spec has gone back to what this earlier environment has.
-    fn is_return_to(&self, earlier: &Observed, is_needed: bool) -> bool {
+    /// Whether the manifest has gone back to what this earlier environment has.
+    fn is_return_to(&self, earlier: &Observed, current: &Observed, needs: &[&Change]) -> bool {
         let known = self.other(earlier.own_name()).cloned().unwrap_or_default();
         let last = self.record.refresh.as_ref().map(|it| &it.value);
-        let asked = self.settings.refresh.as_ref();
-        let is_as_fresh = match &known.refresh {
-            Some(theirs) => Some(theirs) == asked.or(last),
-            None => asked.is_none() || asked == last,
+        let is_edited = needs.iter().any(|it| it.path.fields() != [REFRESH]);
+        let is_older = Lineage::of(earlier).generation < Lineage::of(current).generation;
+        let is_asked_for = match (&self.settings.refresh, &known.refresh) {
+            (Some(asked), Some(theirs)) => asked == theirs && !needs.is_empty(),
+            // Removing the annotation reverts the edit that brought it.
+            (None, Some(theirs)) => is_edited || (is_older && Some(theirs) != last),
+            (_, None) => is_edited,
         };
-        let undoes_refresh =
-            asked.is_none() && known.refresh.as_deref() == Some("") && !is_as_fresh;
-        Lineage::of(earlier).has_served()
+        is_asked_for
+            && Lineage::of(earlier).has_served()
             && !matches!(earlier.phase, Phase::Deleting | Phase::Invalid)
-            && ((is_needed && is_as_fresh) || undoes_refresh)
             && self.misfits(earlier, known.owned_fields).is_empty()
     }
 
@@ -187,6 +215,7 @@ impl<'a> Subject<'a> {
             let other = rollout.other_mut(name);
             other.owned_fields = owned_fields(&self.spec);
             other.refresh = self.settings.refresh.clone().or(last);
+            other.stays_disabled = next.is_to_be_disabled;
         }
         let Some(found) = found else {
             // An update that is under way may still be rolled back, and the difference with it.

@@ -159,7 +159,7 @@ fn draining(annotations: Pairs, detached_at: &str) -> Case {
         environment("it", "a", "0/1", "DISABLED"),
         environment(SUCCESSOR, "b", "1/2", "ENABLED"),
     ];
-    let other = json!({"name": "it", "detachedAt": detached_at, "queues": ["main"]});
+    let other = json!({"name": "it", "detachedAt": detached_at});
     case(
         &spec("b"),
         annotations,
@@ -170,22 +170,22 @@ fn draining(annotations: Pairs, detached_at: &str) -> Case {
 
 #[test]
 fn the_old_environment_goes_when_no_job_can_be_on_it() {
-    for (cluster, queue, created_at, expected) in [
-        (Some("it"), "any", NOW, "Synced Synced"),
-        (Some(SUCCESSOR), "main", LONG_AGO, "Delete it"),
-        (None, "main", LONG_AGO, "Synced Synced"),
-        (None, "main", NOW, "Delete it"),
-        (None, "another", LONG_AGO, "Delete it"),
+    for (cluster, is_pod, created_at, expected) in [
+        (Some("it"), false, NOW, "Synced Synced"),
+        (Some(SUCCESSOR), false, LONG_AGO, "Delete it"),
+        (None, false, LONG_AGO, "Synced Synced"),
+        (None, false, NOW, "Delete it"),
+        (None, true, LONG_AGO, "Delete it"),
     ] {
         let job = Placement {
-            queue: queue.to_owned(),
+            is_pod,
             created_at: created_at.parse().ok(),
             cluster: cluster.map(str::to_owned),
             ..Placement::default()
         };
         let mut case = draining(&[], LONG_AGO);
         case.facts.seen.placements = Some(Ok([job].into()));
-        assert_eq!(step(&case), expected, "{cluster:?} {queue} {created_at}");
+        assert_eq!(step(&case), expected, "{cluster:?} {is_pod} {created_at}");
     }
     assert_eq!(step(&draining(&[], NOW)), "Synced Synced");
     let mut case = draining(&[], LONG_AGO);
@@ -229,5 +229,75 @@ fn a_queue_that_comes_back_to_the_old_environment_is_moved_or_served() {
         case.facts.seen.queues = Some(Ok(vec![queue]));
         assert_eq!(step(&case), expected);
         assert_eq!(case.decide().followers.len(), usize::from(follows));
+    }
+}
+
+#[test]
+fn the_old_environment_is_kept_while_its_successor_is_invalid() {
+    let mut case = draining(&[], LONG_AGO);
+    case.facts.seen.found.as_mut().unwrap().as_mut().unwrap()[0].phase = Phase::Invalid;
+    let Action::Report(verdict) = case.decide().action else {
+        panic!("{}", step(&case));
+    };
+    assert!(
+        verdict.note.message.contains("go back to it"),
+        "{verdict:?}"
+    );
+}
+
+#[test]
+fn a_revert_goes_back_and_never_replaces_instances() {
+    let known = |value: &str| json!({"name": "it", "refresh": value});
+    let (unknown, off) = (
+        json!({"name": "it"}),
+        json!({"name": "it", "staysDisabled": true}),
+    );
+    // The successor is in subnet b, is for the refresh 2, and somebody has disabled it.
+    for (subnet, refresh, other, expected) in [
+        ("a", Some("1"), known("1"), "Enable it"),
+        ("a", None, known("1"), "Enable it"),
+        ("a", Some("1"), unknown.clone(), "Enable it"),
+        ("a", None, off, "Promote"),
+        ("a", Some("2"), known("1"), "Succeed"),
+        ("a", Some("3"), known("1"), "Succeed"),
+        ("c", Some("2"), known("1"), "Succeed"),
+        ("b", Some("1"), unknown, "Succeed"),
+        ("b", None, known("1"), "Synced Synced"),
+    ] {
+        let all = vec![
+            environment("it", "a", "0/1", "DISABLED"),
+            environment(SUCCESSOR, "b", "1/2", "DISABLED"),
+        ];
+        let status = json!({"refresh": {"value": "2"}, "rollout": {"others": [other]}});
+        let annotations = Vec::from_iter(refresh.map(|value| (REFRESH, value)));
+        let step = step(&case(&spec(subnet), &annotations, all, status));
+        assert!(
+            step.starts_with(expected),
+            "{step} for {subnet} {refresh:?} {other}"
+        );
+    }
+}
+
+#[test]
+fn a_refresh_alone_is_reverted_by_its_old_value_or_by_none() {
+    for (refresh, old, expected) in [
+        (None, "", "Enable it"),
+        (None, "1", "Enable it"),
+        (Some("1"), "1", "Enable it"),
+        (None, "2", "Synced Synced"),
+        (Some("2"), "1", "Synced Synced"),
+    ] {
+        let all = vec![
+            environment("it", "a", "0/1", "DISABLED"),
+            environment(SUCCESSOR, "a", "1/2", "ENABLED"),
+        ];
+        let others = json!([{"name": "it", "refresh": old}]);
+        let status = json!({"refresh": {"value": "2"}, "rollout": {"others": others}});
+        let annotations = Vec::from_iter(refresh.map(|value| (REFRESH, value)));
+        assert_eq!(
+            step(&case(&spec("a"), &annotations, all, status)),
+            expected,
+            "{refresh:?} {old}"
+        );
     }
 }
