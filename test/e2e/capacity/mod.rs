@@ -50,8 +50,8 @@ pub fn environments(aws: &batch_sim::Scope) -> Vec<String> {
 
 /// The names of a queue's environments, in their order.
 pub fn order_of(aws: &batch_sim::Scope, queue: &str) -> Vec<String> {
-    let queue = aws.describe(&arn(&format!("job-queue/{queue}"))).unwrap();
-    let mut order = items(&queue["computeEnvironmentOrder"]).to_vec();
+    let found = aws.call("DescribeJobQueues", json!({"jobQueues": [queue]}));
+    let mut order = items(&found.unwrap()["jobQueues"][0]["computeEnvironmentOrder"]).to_vec();
     order.sort_by_key(|entry| entry["order"].as_i64());
     let name = |entry: &Value| last_segment(text_of(&entry["computeEnvironment"])).to_owned();
     order.iter().map(name).collect()

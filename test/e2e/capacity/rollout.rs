@@ -76,6 +76,31 @@ async fn the_queues_move_in_place_and_the_old_environment_goes_after_its_jobs() 
 }
 
 #[tokio::test]
+async fn a_controller_that_dies_after_each_call_makes_each_once() {
+    let mut world = with_environment(blue_green(pool("subnet-a"))).await;
+    let calls = [
+        "CreateComputeEnvironment",
+        "TagResource",
+        "UpdateJobQueue",
+        "UpdateComputeEnvironment",
+        "DeleteComputeEnvironment",
+    ];
+    let hangs = calls.map(|call| {
+        world
+            .aws
+            .inject(Fault::on(call).times(1).effect(Effect::HangAfter))
+    });
+    world.move_to("subnet-b").await;
+    for hang in hangs {
+        hang.wait_for_hit().await;
+        world.controller.kill();
+        world.controller.restart().await;
+    }
+    world.ends_in("subnet-b").await;
+    assert_eq!(world.writes(), calls);
+}
+
+#[tokio::test]
 async fn a_refresh_is_rolled_out_and_under_retain_the_old_environment_is_released() {
     let retained = annotated(blue_green(pool("subnet-a")), &[(DELETION_POLICY, "retain")]);
     let world = with_environment(retained).await;

@@ -1,6 +1,8 @@
 //! Rollouts and refreshes, of two environments that last the whole run, while jobs keep arriving.
 
-use batch_sim::{Simulator, fixtures};
+use std::time::Duration;
+
+use batch_sim::{ACCOUNT, Scope, Simulator, fixtures};
 use lab::{Cluster, Namespace, PATIENCE, eventually_within};
 use serde_json::{Value, json};
 
@@ -15,10 +17,13 @@ const KIND: &str = "ComputeEnvironment";
 /// The blue-green environment, its queue and its jobs.
 const ROLLED: &str = "rolled";
 const IN_PLACE: &str = "refreshed";
+/// In the region of the other work, a search through all the queues would seldom outlast the faults.
+const REGION: &str = "eu-west-1";
 const GONE: &str = "subnet-gone";
 
 pub struct Capacity<'a> {
     aws: &'a Simulator,
+    region: Scope,
     client: kube::Client,
     ns: &'a Namespace,
     rng: fastrand::Rng,
@@ -35,17 +40,27 @@ impl<'a> Capacity<'a> {
         ns: &'a Namespace,
         seed: u64,
     ) -> Self {
-        aws.delete_subnet(GONE);
+        let region = aws.at(ACCOUNT, REGION);
+        region.delete_subnet(GONE);
+        region.create(
+            "RegisterJobDefinition",
+            fixtures::container_definition("def"),
+        );
+        region.script_new_jobs(&[(Duration::from_secs(1), "RUNNING")], 0);
         let annotations = [(REPLACEMENT, "blue-green"), (DELETION_POLICY, "delete")];
         let spec = pool("subnet-first");
-        ns.create(annotated(object(KIND, ROLLED, spec.clone()), &annotations))
-            .await;
-        ns.create(object(KIND, IN_PLACE, spec.clone())).await;
-        ns.create(object("JobQueue", ROLLED, queue_on(ROLLED)))
-            .await;
+        for object in [
+            annotated(object(KIND, ROLLED, spec.clone()), &annotations),
+            object(KIND, IN_PLACE, spec.clone()),
+            object("JobQueue", ROLLED, queue_on(ROLLED)),
+        ] {
+            ns.create(annotated(object, &[("services.k8s.aws/region", REGION)]))
+                .await;
+        }
         ns.synced("JobQueue", ROLLED).await;
         Self {
             aws,
+            region,
             client: cluster.client(),
             ns,
             rng: fastrand::Rng::with_seed(seed),
@@ -57,7 +72,7 @@ impl<'a> Capacity<'a> {
 
     /// Edits come more slowly than kills, so that many rollouts reach their later steps.
     pub async fn step(&mut self, round: u64) {
-        self.aws
+        self.region
             .call("SubmitJob", fixtures::job(ROLLED, ROLLED, "def"))
             .unwrap();
         self.finish_jobs(3);
@@ -101,14 +116,14 @@ impl<'a> Capacity<'a> {
     }
 
     fn jobs(&self, status: &str) -> Vec<Value> {
-        let mut jobs = self.aws.jobs();
+        let mut jobs = self.region.jobs();
         jobs.retain(|job| job["jobName"] == ROLLED && job["status"] == status);
         jobs
     }
 
     fn finish_jobs(&self, but_newest: usize) {
         for job in self.jobs("RUNNING").iter().rev().skip(but_newest) {
-            self.aws.finish_job(text_of(&job["jobId"]), 0);
+            self.region.finish_job(text_of(&job["jobId"]), 0);
         }
     }
 
@@ -116,7 +131,7 @@ impl<'a> Capacity<'a> {
     pub async fn check(&self) -> Vec<String> {
         self.apply_last().await;
         let own = || {
-            let mut all = environments(self.aws);
+            let mut all = environments(&self.region);
             all.retain(|name| name.starts_with(ROLLED));
             all
         };
@@ -132,16 +147,17 @@ impl<'a> Capacity<'a> {
             (is_synced(&object) && is_over && own().len() == 1).then_some(())
         })
         .await;
-        let left = self
-            .aws
-            .describe(&arn(&format!("compute-environment/{}", own()[0])))
-            .unwrap();
+        let left = self.region.call(
+            "DescribeComputeEnvironments",
+            json!({"computeEnvironments": own()}),
+        );
+        let left = left.unwrap()["computeEnvironments"][0].take();
         let is_right = left["state"] == "ENABLED"
             && left["computeResources"]["subnets"] == json!([self.subnets.last()]);
         let problems = [
             (!is_right, "the environment that is left is not the spec's"),
             (
-                order_of(self.aws, ROLLED) != own(),
+                order_of(&self.region, ROLLED) != own(),
                 "the queue is elsewhere",
             ),
             (!self.jobs("FAILED").is_empty(), "a job was lost"),
@@ -170,7 +186,9 @@ impl<'a> Capacity<'a> {
 
     /// AWS refuses that, so only the log can tell.
     fn has_deleted_one_in_use(&self) -> bool {
-        let mut in_use = json!(arn(&format!("compute-environment/{ROLLED}")));
+        let mut in_use = json!(format!(
+            "arn:aws:batch:{REGION}:{ACCOUNT}:compute-environment/{ROLLED}"
+        ));
         self.aws.writes().into_iter().any(|mut write| {
             if write.applied && write.body["jobQueue"] == ROLLED {
                 in_use = write.body["computeEnvironmentOrder"][0]["computeEnvironment"].take();
@@ -182,9 +200,10 @@ impl<'a> Capacity<'a> {
 
     pub fn summary(&self) -> String {
         format!(
-            "{} successors, {} moves of the queue, {} of {} refreshes applied in place",
+            "{} successors, {} moves of the queue, {} deletions, {} of {} refreshes applied in place",
             self.applied("CreateComputeEnvironment", ROLLED) - 1,
             self.applied("UpdateJobQueue", ROLLED),
+            self.applied("DeleteComputeEnvironment", ROLLED),
             self.applied("UpdateComputeEnvironment", IN_PLACE),
             self.refreshes
         )

@@ -94,13 +94,15 @@ impl<'a> Subject<'a> {
         let mut rollout = self.roll_call(current, &own, is_next);
         let mut retirement = Retirement::default();
         own.retain(|it| !is_next(it.own_name()));
+        // The search for jobs is long and can fail, so it waits while the next environment is on its way.
+        let may_search = self.was_refused() || next.is_none_or(Next::is_invalid);
         let mut slowest: Option<(&Observed, Stage)> = None;
         for old in own {
             let name = old.own_name();
             let is_alone = rollout.others.len() == 1;
             let end = self.end_of(old, current, is_alone, policy)?;
             let other = rollout.other_mut(name);
-            let mut stage = self.stage(old, current, other, end)?;
+            let mut stage = self.stage(old, current, other, end, may_search)?;
             let is_free = !is_busy(old) && !other.written_at.is_some_and(|at| self.is_recent(at));
             if current.phase == Phase::Invalid
                 && Lineage::of(old).has_served()
@@ -227,6 +229,7 @@ impl<'a> Subject<'a> {
         current: &Observed,
         other: &mut OtherEnvironment,
         end: Option<Shift>,
+        may_search: bool,
     ) -> Flow<Stage> {
         if old.phase == Phase::Deleting {
             return Ok(Step::Retiring.into());
@@ -242,6 +245,9 @@ impl<'a> Subject<'a> {
             return Ok(stage);
         }
         let since = *other.detached_at.insert(detached_at.unwrap_or(facts.now));
+        if !may_search {
+            return Ok(stage);
+        }
         let jobs = if facts.deleting && self.settings.terminate_jobs_on_delete {
             &[][..]
         } else {

@@ -26,6 +26,12 @@ pub(super) struct Next<'a> {
     is_to_be_disabled: bool,
 }
 
+impl Next<'_> {
+    pub fn is_invalid(&self) -> bool {
+        self.found.is_some_and(|it| it.phase == Phase::Invalid)
+    }
+}
+
 fn rolling_out(message: impl Into<String>) -> Verdict {
     Health::Settling.because(Reason::RollingOut, message)
 }

@@ -191,6 +191,8 @@ fn the_old_environment_goes_when_no_job_can_be_on_it() {
     let mut case = draining(&[], LONG_AGO);
     case.facts.seen.placements = Some(Err(error(Failure::Denied)));
     assert_eq!(step(&case), "Recoverable AccessDenied");
+    case.facts.spec = Ok(spec("c"));
+    assert_eq!(step(&case), "Succeed");
 }
 
 #[test]
