@@ -20,7 +20,7 @@ mod recipes;
 use std::path::PathBuf;
 
 use batch_sim::{Effect, Fault, Simulator};
-use lab::{Cluster, Release, eventually, repository_root};
+use lab::{Cluster, Release, repository_root};
 use serde_json::json;
 
 use crate::world::{World, brisk};
