@@ -28,10 +28,10 @@ impl Outcome<'_> {
         let (Some(current), Ok(settings)) = (current.cloned(), &subject.facts.settings) else {
             return Ok(());
         };
-        let (name, others) = (current.own_name(), current.kin.iter());
+        let name = current.own_name();
+        let own = current.kin.iter().filter(|it| it.owner().is_some());
         if self.preview.action != PlannedAction::BlueGreen {
-            let others = others.filter(|it| it.owner().is_some());
-            let others = list(others.map(Observed::own_name));
+            let others = list(own.map(Observed::own_name));
             if !others.is_empty() {
                 self.note(format!(
                     "A rollout is under way: {name} is current, and AWS also has {others}."
@@ -55,7 +55,6 @@ impl Outcome<'_> {
                 _ => false,
             })
         });
-        let own = current.kin.iter().filter(|it| it.owner().is_some());
         let is_between = !current.is_original_among(own) && settings.allowed.delete;
         let end = if self.preview.deletes_on_removal || is_between {
             "deleted"

@@ -5,6 +5,7 @@ use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_aws::{Error, Observed, Phase, Removal, tags};
 
 use super::action::{Action, Query, Write};
+use super::drift::why_invalid;
 use super::facts::{Facts, Wait};
 use super::subject::{Decision, Flow, Subject};
 use crate::record::DeletionStep;
@@ -77,15 +78,12 @@ pub(super) fn awaiting_confirmation(current: &Observed, before: Option<DeletionS
     if current.phase != Phase::Invalid || before != Some(DeletionStep::Delete) {
         return Health::Settling.because(Reason::Deleting, "Waiting for AWS to confirm.");
     }
-    let why = current
-        .detail("statusReason")
-        .unwrap_or("it gives no reason");
     Health::Recoverable.because(
         Reason::ResourceInvalid,
         format!(
             "AWS has not deleted the resource, and reports INVALID: {}. Deletion is retried; \
              correct the cause, or set {DELETION_POLICY} to retain.",
-            why.trim_end_matches('.')
+            why_invalid(current)
         ),
     )
 }

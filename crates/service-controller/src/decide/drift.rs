@@ -286,6 +286,12 @@ impl Subject<'_> {
     }
 }
 
+/// AWS's explanation of an INVALID resource, as a clause.
+pub(super) fn why_invalid(found: &Observed) -> &str {
+    let why = found.detail("statusReason");
+    why.unwrap_or("it gives no reason").trim_end_matches('.')
+}
+
 /// The verdict on a resource that needs no write.
 fn health(kind: Kind, current: &Observed, record: &Record) -> Verdict {
     match current.phase {
@@ -302,10 +308,7 @@ fn health(kind: Kind, current: &Observed, record: &Record) -> Verdict {
             Reason::ResourceInvalid,
             format!(
                 "AWS reports INVALID: {}. Correct the cause, or delete the object.",
-                current
-                    .detail("statusReason")
-                    .unwrap_or("it gives no reason")
-                    .trim_end_matches('.')
+                why_invalid(current)
             ),
         ),
         Phase::Available if kind.runs_once() => {

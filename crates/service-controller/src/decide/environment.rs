@@ -11,6 +11,7 @@ use super::deletion::{self, DONE};
 use super::lifecycle::Lifecycle;
 use super::named::{self, Named};
 use super::retirement::Retirement;
+use super::rollout::rolling_out;
 use super::subject::{Flow, Subject};
 use crate::Health;
 
@@ -92,7 +93,7 @@ fn manage(subject: &mut Subject, retires: bool) -> Flow {
     let verdict = match flow {
         Ok(write) if retirement.write.is_none() => return Ok(subject.attempt(write)),
         // The two take turns, so that a call which AWS keeps refusing does not block the other.
-        Ok(_) => Health::Settling.because(Reason::RollingOut, &retirement.progress),
+        Ok(_) => rolling_out(&retirement.progress),
         Err(Action::Report(verdict)) => retirement.qualify(verdict),
         Err(other) => return Err(other),
     };

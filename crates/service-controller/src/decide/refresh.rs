@@ -13,6 +13,15 @@ use crate::Record;
 
 const FLAG: &str = "updateToLatestImageVersion";
 
+/// The record for an environment that has just become the object's, and needs nothing for this value.
+pub(super) fn starting_at(value: Option<String>) -> Refresh {
+    Refresh {
+        value: value.unwrap_or_default(),
+        unconfirmed: false,
+        took_latest_image: true,
+    }
+}
+
 /// The value that an update is the refresh for, if it is one.
 pub(super) fn refreshed_by(update: &Update) -> Option<&str> {
     let mut changes = update.changes.iter();
@@ -54,12 +63,8 @@ impl Subject<'_> {
     pub(super) fn record_images(&mut self, current: &Observed, drift: &Drift) {
         let is_flagged = self.spec["computeResources"][FLAG] == true;
         let asked = self.settings.refresh.clone();
-        let starting = Refresh {
-            value: asked.clone().unwrap_or_default(),
-            unconfirmed: false,
-            took_latest_image: true,
-        };
-        let refresh = self.decision.record.refresh.get_or_insert(starting.into());
+        let starting = starting_at(asked.clone()).into();
+        let refresh = self.decision.record.refresh.get_or_insert(starting);
         refresh.took_latest_image &= is_flagged;
         // With no later write of ours, that update can only be the refresh.
         refresh.unconfirmed &=

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::action::{Action, Query, Shift, Write};
 use super::references::target_key;
-use super::rollout::{Next, is_busy, progress};
+use super::rollout::{Next, is_busy, progress, rolling_out};
 use super::subject::{Flow, Subject};
 use crate::{Health, Verdict};
 
@@ -50,9 +50,7 @@ impl Retirement {
     /// The verdict on the object, given that on its current environment.
     pub fn qualify(&self, verdict: Verdict) -> Verdict {
         match verdict.health {
-            Health::Synced if self.is_moving => {
-                Health::Settling.because(Reason::RollingOut, &self.progress)
-            }
+            Health::Synced if self.is_moving => rolling_out(&self.progress),
             Health::Synced if !self.progress.is_empty() => {
                 Health::Synced.because(Reason::Synced, &self.progress)
             }

@@ -6,15 +6,15 @@
 
 use ack_batch_api::annotations::{REFRESH, REPLACEMENT};
 use ack_batch_api::conditions::{Note, Reason, list};
-use ack_batch_api::rollout::{OtherEnvironment, Refresh, Rollout, Step};
+use ack_batch_api::rollout::{OtherEnvironment, Rollout, Step};
 use ack_batch_aws::diff::{Change, owned_fields};
 use ack_batch_aws::lineage::{Lineage, successor_name};
 use ack_batch_aws::{Failure, Observed, Phase, needs_successor};
 use jiff::Timestamp;
 
 use super::action::{Action, Outcome, Shift, Write};
-use super::drift::Drift;
-use super::refresh::{outdated_crd, refreshed_by};
+use super::drift::{Drift, why_invalid};
+use super::refresh::{outdated_crd, refreshed_by, starting_at};
 use super::subject::{Decision, Flow, Subject};
 use crate::{Health, Record, Verdict};
 
@@ -32,7 +32,7 @@ impl Next<'_> {
     }
 }
 
-fn rolling_out(message: impl Into<String>) -> Verdict {
+pub(super) fn rolling_out(message: impl Into<String>) -> Verdict {
     Health::Settling.because(Reason::RollingOut, message)
 }
 
@@ -100,11 +100,7 @@ impl<'a> Subject<'a> {
         let record = &mut self.decision.record;
         let owned_fields = std::mem::replace(&mut record.owned_fields, known.owned_fields);
         let refresh = record.refresh.take().map(|it| it.value);
-        record.refresh = Some(Box::new(Refresh {
-            value: (known.refresh.or(self.settings.refresh.clone())).unwrap_or_default(),
-            unconfirmed: false,
-            took_latest_image: true,
-        }));
+        record.refresh = Some(starting_at(known.refresh.or(self.settings.refresh.clone())).into());
         (record.unconfirmed, record.synced_values) = (None, String::new());
         if let Some((rollout, former)) = record.rollout.as_mut().zip(former) {
             let other = rollout.other_mut(former.own_name());
@@ -266,11 +262,7 @@ impl<'a> Subject<'a> {
     /// A successor that differed from the spec would be replaced in turn, without end.
     fn why_unfit(&self, next: &Observed) -> Option<String> {
         if next.phase == Phase::Invalid {
-            let why = next.detail("statusReason").unwrap_or("it gives no reason");
-            return Some(format!(
-                "AWS reports INVALID: {}",
-                why.trim_end_matches('.')
-            ));
+            return Some(format!("AWS reports INVALID: {}", why_invalid(next)));
         }
         let misfits = self.misfits(next, Vec::new());
         let paths = list(misfits.iter().map(|change| &change.path));
