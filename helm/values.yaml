@@ -95,6 +95,8 @@ enableAdoptedResourceReconciler: true
 enableCARM: true
 # Lets references and AdoptedResources reach into any other namespace.
 enableCrossNamespace: false
+# Allows nothing in a namespace that no TenantPolicy selects.
+requireTenantPolicy: false
 
 crossplane:
   # Serves Jobs of batch.aws.crossplane.io. Never beside Crossplane's own Batch provider.
@@ -158,6 +160,8 @@ rbac:
   clusterRoles: true
   # Adds the reader's and the writer's rules to Kubernetes's view and edit.
   aggregate: false
+  # Lets the controller read ACK's subnets, roles and the like, for references such as subnetRefs.
+  ackReferences: false
 
 role:
   labels: {}

@@ -12,3 +12,4 @@ resources:
   - batch.services.k8s.aws_jobs.yaml
   - batch.services.k8s.aws_servicejobs.yaml
   - batch.services.k8s.aws_adoptionsets.yaml
+  - batch.services.k8s.aws_tenantpolicies.yaml

@@ -25,6 +25,9 @@ rules:
   - apiGroups: [services.k8s.aws]
     resources: [iamroleselectors]
     verbs: [get, list, watch]
+  - apiGroups: [batch.services.k8s.aws]
+    resources: [tenantpolicies]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

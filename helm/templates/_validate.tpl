@@ -13,6 +13,9 @@
   {{- if $values.rbac.aggregate }}
     {{- fail "Only ClusterRoles can be aggregated. Set rbac.aggregate=false, or rbac.clusterRoles=true." }}
   {{- end }}
+  {{- if $values.requireTenantPolicy }}
+    {{- fail "TenantPolicies are cluster-scoped. Set requireTenantPolicy=false, or rbac.clusterRoles=true." }}
+  {{- end }}
   {{- if $values.crossplane.enabled }}
     {{- fail "Crossplane's Jobs are cluster-scoped. Set crossplane.enabled=false, or rbac.clusterRoles=true." }}
   {{- end }}

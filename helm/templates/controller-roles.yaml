@@ -28,13 +28,32 @@
   verbs: [create, patch]
 {{- end }}
 
-{{/* These choose an object's account, region and defaults, and are cluster-scoped. */}}
+{{/* These choose an object's account, region, defaults and permissions, and are cluster-scoped. */}}
 {{- define "ack-batch.rules.tenants" -}}
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get, list, watch]
 - apiGroups: [services.k8s.aws]
   resources: [iamroleselectors]
+  verbs: [get, list, watch]
+- apiGroups: [batch.services.k8s.aws]
+  resources: [tenantpolicies]
+  verbs: [get, list, watch]
+{{- end }}
+
+{{/* The objects of other ACK controllers that a spec can refer to. */}}
+{{- define "ack-batch.rules.references" -}}
+- apiGroups: [ec2.services.k8s.aws]
+  resources: [launchtemplates, securitygroups, subnets]
+  verbs: [get, list, watch]
+- apiGroups: [efs.services.k8s.aws]
+  resources: [accesspoints, filesystems]
+  verbs: [get, list, watch]
+- apiGroups: [eks.services.k8s.aws]
+  resources: [clusters]
+  verbs: [get, list, watch]
+- apiGroups: [iam.services.k8s.aws]
+  resources: [instanceprofiles, roles]
   verbs: [get, list, watch]
 {{- end }}
 
@@ -71,6 +90,9 @@
 {{- end }}
 {{- range include "ack-batch.watchNamespaces" . | splitList "," }}
 {{- $grants = append $grants (list "objects" .) }}
+{{- if get ($.Values.rbac | default dict) "ackReferences" }}
+{{- $grants = append $grants (list "references" .) }}
+{{- end }}
 {{- if $rolesOnly }}
 {{- $grants = append $grants (list "namespace" .) }}
 {{- end }}

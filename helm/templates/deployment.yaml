@@ -96,6 +96,9 @@ spec:
             - --enable-adopted-resource-reconciler={{ .Values.enableAdoptedResourceReconciler }}
             - --enable-carm={{ .Values.enableCARM }}
             - --enable-cross-namespace={{ .Values.enableCrossNamespace }}
+            {{- if .Values.requireTenantPolicy }}
+            - --require-tenant-policy=true
+            {{- end }}
             {{- if .Values.crossplane.enabled }}
             - --enable-crossplane-api=true
             - --crossplane-namespace={{ include "ack-batch.crossplaneNamespace" . }}

@@ -33,6 +33,7 @@ async fn watching() -> (Namespace, Arc<Cluster>) {
         use_role_map: false,
         cross_namespace: false,
         deletion_policy: DeletionPolicy::Retain,
+        require_tenant_policy: false,
     };
     let cluster = Cluster::watch(lab.client(), scope, tenancy, "test");
     cluster.loaded().await.unwrap();

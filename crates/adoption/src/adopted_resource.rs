@@ -119,7 +119,11 @@ impl AdoptedResources {
             tracing::info!("{message}");
             Reason::Adopted.because(message)
         };
-        let found = match find(&aws, &request).await {
+        // The object is to be allowed where it is made, and lends the request nothing.
+        let read_only = blueprint.check()?.read_only;
+        let allowance = |key| self.0.allowance(key, kind, read_only);
+        let allowances = [allowance(&object.key)?, allowance(&blueprint.key)?];
+        let found = match find(&aws, &request, &allowances).await {
             Ok(found) => found,
             // A request that was restored without its status may have been applied long ago.
             Err(problem) if matches!(problem.reason, Reason::NotFound | Reason::AmbiguousName) => {
@@ -228,7 +232,7 @@ fn is_terminal(reason: Reason) -> bool {
 
 fn failed(problem: &Note) -> (Vec<Condition>, Requeue) {
     use Reason::{
-        AWSRefused, AccountMismatch, AlreadyOwned, AmbiguousName, NamespaceForbidden,
+        AWSRefused, AccountMismatch, AlreadyOwned, AmbiguousName, NamespaceForbidden, PolicyDenied,
         TargetNameTaken,
     };
     let terminal = is_terminal(problem.reason);
@@ -240,6 +244,7 @@ fn failed(problem: &Note) -> (Vec<Condition>, Requeue) {
             | AlreadyOwned
             | AmbiguousName
             | NamespaceForbidden
+            | PolicyDenied
             | TargetNameTaken
     );
     let all = vec![

@@ -7,6 +7,7 @@ use ack_batch_api::arn::short_name;
 use ack_batch_api::conditions::{Note, Reason, list};
 use ack_batch_aws::{Observed, Phase, Session, tags};
 
+use crate::policy::Allowance;
 use crate::request::Request;
 
 pub(crate) struct Found {
@@ -27,7 +28,15 @@ impl Found {
     }
 }
 
-pub(crate) async fn find(aws: &Arc<Session>, request: &Request) -> Result<Found, Note> {
+/// Finds only what each of `allowances` allows.
+pub(crate) async fn find(
+    aws: &Arc<Session>,
+    request: &Request,
+    allowances: &[Allowance],
+) -> Result<Found, Note> {
+    for allowance in allowances {
+        allowance.check_request(request)?;
+    }
     let (kind, identity) = (request.blueprint.kind, &request.identity);
     let (queue, job_name) = request
         .job_name
@@ -43,6 +52,9 @@ pub(crate) async fn find(aws: &Arc<Session>, request: &Request) -> Result<Found,
     };
     let found = Found::among(all, identity.revision).ok_or_else(|| not_found(aws, request, key))?;
     let resource = &found.resource;
+    for allowance in allowances {
+        allowance.check_found(resource, "spec.aws")?;
+    }
     let agrees = job_name.is_none_or(|name| name == resource.name || name == resource.key)
         && queue.is_none_or(|queue| {
             queue.is_empty() || resource.detail("jobQueue") == Some(short_name(queue))

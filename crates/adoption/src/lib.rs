@@ -5,6 +5,7 @@ mod adoption_set;
 mod crossplane;
 mod find;
 mod materialise;
+mod policy;
 mod request;
 
 use std::sync::Arc;

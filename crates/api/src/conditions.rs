@@ -154,6 +154,7 @@ reasons! {
     Scanned DryRun LimitReached AdoptionFailed AlreadyAdopted EditIgnored
     JobBlocked Cancelling CancelRefused TTLIgnored
     RollingOut RolledOut RolloutFailed LineageLost NotRetired NewerImage RefreshIgnored RefreshUnconfirmed
+    PolicyDenied ReferenceUnavailable
 }
 
 impl Reason {

@@ -9,6 +9,7 @@ use crate::adoption_set::{self, AdoptionSetSpec, AdoptionSetStatus};
 use crate::iam_role_selector::IamRoleSelectorSpec;
 use crate::selection::JOB_STATUSES;
 use crate::status::{Status, UNOBSERVED};
+use crate::tenant_policy::{self, TenantPolicySpec};
 use crate::{GROUP, InvalidSpec, Kind, SHARED_GROUP, VERSION, foreign_fields};
 
 /// All that Kubernetes needs to know of a Batch kind.
@@ -261,7 +262,7 @@ pub fn for_kind(kind: Kind) -> Value {
 /// The CRDs that only this controller serves.
 pub fn own() -> Vec<Value> {
     let kinds = Kind::ALL.into_iter().map(for_kind);
-    kinds.chain([adoption_set()]).collect()
+    kinds.chain([adoption_set(), tenant_policy()]).collect()
 }
 
 /// The CRDs that other ACK controllers serve too.
@@ -302,6 +303,36 @@ fn adoption_set() -> Value {
         &columns,
     );
     crd["spec"]["names"]["categories"] = json!(["awsbatch"]);
+    crd
+}
+
+fn tenant_policy() -> Value {
+    let mut spec = schema::<TenantPolicySpec>();
+    let fields = &mut spec["properties"];
+    for field in ["manage", "use"] {
+        let rule = format!("self.all(kind, kind in {:?})", tenant_policy::kinds());
+        fields[field]["maxProperties"] = Kind::ALL.len().into();
+        fields[field]["x-kubernetes-validations"] =
+            json!([{"rule": rule, "message": tenant_policy::unknown_kind()}]);
+    }
+    // The API server may drop a mistyped field, and what is left must not select every namespace.
+    let selector = &mut fields["namespaceSelector"];
+    selector.as_object_mut().map(|it| it.remove("required"));
+    selector["minProperties"] = 1.into();
+    selector["properties"]["labelSelector"]["required"] = json!(["matchLabels"]);
+    let mut root = object(
+        "What the namespaces that it selects may do in AWS Batch.",
+        &spec,
+        &json!({"type": "object"}),
+    );
+    root["required"] = json!(["spec"]);
+    let columns = [
+        Column::text("Namespaces", ".spec.namespaceSelector.names"),
+        Column::AGE,
+    ];
+    let (kind, plural) = (tenant_policy::KIND, tenant_policy::PLURAL);
+    let mut crd = crd(GROUP, kind, plural, &root, &columns);
+    crd["spec"]["scope"] = json!("Cluster");
     crd
 }
 

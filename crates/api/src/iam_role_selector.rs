@@ -27,8 +27,10 @@ pub struct IamRoleSelectorSpec {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(extend("required" = ["names"]))]
 pub struct NamespaceSelector {
     /// The namespaces' names; an empty list matches all.
+    #[serde(default)]
     pub names: Vec<String>,
     /// The labels that a namespace must have.
     #[serde(default)]
@@ -61,15 +63,17 @@ impl IamRoleSelectorSpec {
         kind: Kind,
         labels: &StringMap,
     ) -> bool {
-        let names = &self.namespace_selector.names;
         let types = &self.resource_type_selector;
-        (names.is_empty() || names.iter().any(|name| name == namespace))
+        self.namespace_selector.matches(namespace, namespace_labels)
             && (types.is_empty() || types.iter().any(|selector| selector.matches(kind)))
-            && self
-                .namespace_selector
-                .label_selector
-                .matches(namespace_labels)
             && self.resource_label_selector.matches(labels)
+    }
+}
+
+impl NamespaceSelector {
+    pub(crate) fn matches(&self, namespace: &str, labels: &StringMap) -> bool {
+        (self.names.is_empty() || self.names.iter().any(|name| name == namespace))
+            && self.label_selector.matches(labels)
     }
 }
 

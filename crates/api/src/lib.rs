@@ -25,6 +25,7 @@ mod shapes;
 mod spec;
 mod standing;
 pub mod status;
+pub mod tenant_policy;
 pub mod tracking;
 pub mod workload;
 

@@ -33,6 +33,12 @@ pub fn owner(cluster: &str, namespace: &str, name: &str) -> String {
     owner
 }
 
+/// Whether the resource was made by an object in the same cluster and namespace as `owner`.
+pub fn was_made_beside(found: &Observed, owner: &str) -> bool {
+    let home = |owner| str::rsplit_once(owner, '/').map(|(home, _)| home);
+    found.tags.contains_key(UID) && found.owner().is_some_and(|it| home(it) == home(owner))
+}
+
 /// The resource that bears the owner tag. Of a job definition's revisions, the newest one does.
 pub fn tagged(found: &[Observed]) -> Option<&Observed> {
     let tagged = found.iter().filter(|found| found.owner().is_some());

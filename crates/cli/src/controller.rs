@@ -120,6 +120,7 @@ impl Controller {
             use_role_map: flags.enable_carm,
             cross_namespace: flags.enable_cross_namespace,
             deletion_policy: flags.deletion_policy,
+            require_tenant_policy: flags.require_tenant_policy,
         };
         let cluster = Cluster::watch(client, scope, tenancy, &instance);
 

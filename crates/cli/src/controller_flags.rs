@@ -26,7 +26,7 @@ pub struct Flags {
     #[arg(long, value_name = "NAMES", default_value = "", hide_default_value = true, value_parser = flag_values::namespaces)]
     pub watch_namespace: List<String>,
 
-    /// Work without a ClusterRole: read only the watched Namespaces, and no IAMRoleSelector
+    /// Work without a ClusterRole: read only the watched Namespaces, and no IAMRoleSelector or TenantPolicy
     #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, default_value_t = false, default_missing_value = "true")]
     pub roles_only: bool,
 
@@ -78,6 +78,10 @@ pub struct Flags {
     /// Allow references and adoption from any namespace into any other
     #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, default_value_t = false, default_missing_value = "true")]
     pub enable_cross_namespace: bool,
+
+    /// Allow nothing in a namespace that no TenantPolicy selects
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, default_value_t = false, default_missing_value = "true")]
+    pub require_tenant_policy: bool,
 
     /// Serve Jobs of batch.aws.crossplane.io; never beside Crossplane's own Batch provider
     #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, default_value_t = false, default_missing_value = "true")]
@@ -133,6 +137,11 @@ impl Flags {
         anyhow::ensure!(
             !(self.roles_only && self.enable_crossplane_api),
             "--enable-crossplane-api needs a ClusterRole, because Crossplane's Jobs are cluster-scoped: \
+             remove it, or --roles-only"
+        );
+        anyhow::ensure!(
+            !(self.roles_only && self.require_tenant_policy),
+            "--require-tenant-policy needs a ClusterRole, because TenantPolicies are cluster-scoped: \
              remove it, or --roles-only"
         );
         Ok(Scope {

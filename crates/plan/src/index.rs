@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
-use ack_batch_api::references::{Link, links};
+use ack_batch_api::conditions::Note;
+use ack_batch_api::references::external::{ExternalLink, external_links};
+use ack_batch_api::references::{Link, Referent, links};
 use ack_batch_api::{Kind, Standing};
 use ack_batch_runtime::{Key, check_allow_from};
 use ack_batch_service_controller::{
-    Facts, ObjectId, Rival, Target, TargetState, Targets, target_key,
+    Facts, ObjectId, Rival, Target, TargetState, Targets, referent_key, target_key,
 };
 use jiff::Timestamp;
 
@@ -69,18 +71,28 @@ impl<'a> Index<'a> {
     pub fn facts(&self, subject: &Subject) -> Facts {
         let mut facts = subject.facts.clone();
         let home = subject.facts.key.namespace();
-        let target = |link: &Link| {
-            let (kind, key) = (link.field.target, target_key(link, home)?);
+        let reach = |to: &Referent, field: &str| {
+            let key = referent_key(to, field, home)?;
             let to = key.namespace();
             if let Some(allow_from) = subject.allow_from.get(to).filter(|_| to != home) {
                 check_allow_from(home, to, allow_from)?;
             }
+            Ok::<_, Note>(key)
+        };
+        // Only the cluster has the status of another controller's object.
+        let external = |link: &ExternalLink| {
+            let key = reach(&link.to, link.field.reference)?;
+            Ok(unknown(link.field.target, key))
+        };
+        let target = |link: &Link| {
+            let (kind, key) = (link.field.target, reach(&link.to, link.field.reference)?);
             let state = self.state(kind, &key);
             let id = object_id(kind, key);
             Ok(Target { id, state })
         };
         facts.seen.targets = Some(Targets {
             links: links_of(subject).iter().map(target).collect(),
+            external: external_links_of(subject).iter().map(external).collect(),
             ..Targets::default()
         });
         facts.seen.rivals = Some(self.rival(subject).into_iter().collect());
@@ -93,6 +105,7 @@ impl<'a> Index<'a> {
             let kin = it.found().iter().flat_map(|found| &found.kin);
             let kin = kin.filter(|other| other.owner() == Some(&it.facts.owner));
             return Some(TargetState {
+                name: it.key.clone().filter(|_| kind == Kind::ComputeEnvironment),
                 replaces: kin.map(|other| other.own_name().to_owned()).collect(),
                 resource: it.facts.location.as_ref().ok().map(|at| at.metadata(arn)),
                 // What is still to be created has no ARN, and its name stands in.
@@ -159,16 +172,19 @@ impl<'a> Index<'a> {
 /// The same facts, where a reference that is refused is only not compared. An object may have
 /// bound its resource before it got one.
 pub(crate) fn lenient(mut facts: Facts) -> Facts {
-    for link in facts.seen.targets.iter_mut().flat_map(|it| &mut it.links) {
+    let Some(targets) = &mut facts.seen.targets else {
+        return facts;
+    };
+    let stated = facts.spec.as_ref().map(external_links).unwrap_or_default();
+    let unknown_of = |link: &ExternalLink| Ok(unknown(link.field.target, facts.key.clone()));
+    targets.external = stated.iter().map(unknown_of).collect();
+    for link in &mut targets.links {
         match link {
             Ok(Target {
                 state: Some(state), ..
             }) => state.resource = None,
             Ok(_) => {}
-            Err(_) => {
-                let (id, state) = (object_id(facts.kind, facts.key.clone()), Some(synced(None)));
-                *link = Ok(Target { id, state });
-            }
+            Err(_) => *link = Ok(unknown(facts.kind, facts.key.clone())),
         }
     }
     facts
@@ -178,7 +194,17 @@ fn links_of(subject: &Subject) -> Vec<Link> {
     subject.facts.spec.as_ref().map(links).unwrap_or_default()
 }
 
-fn object_id(kind: Kind, key: Key) -> ObjectId {
+pub(crate) fn external_links_of(subject: &Subject) -> Vec<ExternalLink> {
+    let spec = subject.facts.spec.as_ref();
+    spec.map(external_links).unwrap_or_default()
+}
+
+fn unknown<K>(kind: K, key: Key) -> Target<K> {
+    let (id, state) = (object_id(kind, key), Some(synced(None)));
+    Target { id, state }
+}
+
+fn object_id<K>(kind: K, key: Key) -> ObjectId<K> {
     let version = None;
     ObjectId { kind, key, version }
 }

@@ -5,6 +5,7 @@
 
 mod base;
 mod edits;
+mod external;
 mod index;
 mod input;
 mod outcome;

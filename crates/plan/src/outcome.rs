@@ -118,6 +118,7 @@ impl<'a> Outcome<'a> {
         if let Some(earlier) = earlier {
             self.compare_unresolved(subject, earlier, &missing);
         }
+        self.compare_external(subject, earlier, &facts).await?;
         let settings = facts.settings.as_ref().ok().filter(|_| has_base);
         let may_clear = settings
             .is_some_and(|it| self.call_out_switches(it, earlier, missing.len()) && !it.blue_green);

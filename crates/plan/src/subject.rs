@@ -86,6 +86,7 @@ impl<'a> Site<'a> {
         facts.default_policy = Ok(manifest
             .default_policy
             .unwrap_or(self.controller.deletion_policy));
+        facts.permissions = manifest.permissions.clone();
         facts.uid = earlier.map(|it| it.applied.uid.clone()).unwrap_or_default();
         let settings = facts.settings.clone()?;
         let spec = facts.spec.as_ref().map_err(Note::clone)?;

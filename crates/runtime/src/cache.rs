@@ -3,6 +3,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use ack_batch_api::references::external::ExternalKind;
 use ack_batch_api::{GROUP, Kind, crossplane};
 use kube::core::ApiResource;
 use parking_lot::RwLock;
@@ -10,7 +11,8 @@ use tokio::sync::{Notify, watch};
 
 use crate::{Key, Object, claims, remove_and_shrink};
 
-/// Is called for each change, with the object before and after it.
+/// Is called for each change, with the object before and after it, and with neither when the kind
+/// has become readable or unreadable.
 type Listener = Box<dyn Fn(Option<&Object>, Option<&Object>) + Send + Sync>;
 
 /// A kind and its group, as in `Job.batch.services.k8s.aws`.
@@ -22,6 +24,8 @@ pub struct Cache {
     pub(crate) group_kind: GroupKind,
     /// The Batch kind, if it is one. Its objects are indexed by the resource that they stand for.
     kind: Option<Kind>,
+    /// The other controller's kind, if it is one. Its objects are cut down to what references need.
+    pub(crate) external: Option<ExternalKind>,
     contents: RwLock<Contents>,
     listeners: RwLock<Vec<Listener>>,
     changed: Notify,
@@ -51,6 +55,7 @@ impl Cache {
         Arc::new(Self {
             group_kind: format!("{kind}.{group}").trim_end_matches('.').into(),
             kind: kind.parse().ok().filter(|_| group == GROUP),
+            external: ExternalKind::find(group, kind),
             resource,
             contents: RwLock::default(),
             listeners: RwLock::default(),
@@ -113,13 +118,15 @@ impl Cache {
 
     /// Waits a while for the watch to bring an object at this version or later.
     pub(crate) async fn wait_for(&self, key: &Key, version: u64, longest: Duration) -> bool {
+        let has_come = || self.get(key).is_some_and(|it| it.version >= version);
+        self.wait_until(has_come, longest).await
+    }
+
+    pub(crate) async fn wait_until(&self, holds: impl Fn() -> bool, longest: Duration) -> bool {
         let arrived = async {
             loop {
                 let changed = self.changed.notified();
-                if self
-                    .get(key)
-                    .is_some_and(|object| object.version >= version)
-                {
+                if holds() {
                     return;
                 }
                 changed.await;
@@ -158,6 +165,8 @@ impl Cache {
         if !accept(self.get(&new.key).as_deref(), new) {
             return;
         }
+        let reduced = self.external.map(|kind| Arc::new(new.reduced(kind)));
+        let new = reduced.as_ref().unwrap_or(new);
         let resource = match self.kind {
             Some(kind) => claims::resource_key(kind, new),
             None if self.resource.kind == "AdoptedResource" => claims::target_key(new),
@@ -206,7 +215,7 @@ impl Cache {
         }
     }
 
-    fn notify(&self, old: Option<&Object>, new: Option<&Object>) {
+    pub(crate) fn notify(&self, old: Option<&Object>, new: Option<&Object>) {
         for listener in self.listeners.read().iter() {
             listener(old, new);
         }
@@ -228,6 +237,17 @@ impl Cache {
         let answered = |loads: &HashMap<_, _>| loads.values().all(|load| *load != Load::Pending);
         drop(self.loads.subscribe().wait_for(answered).await);
         self.load()
+    }
+
+    /// The same, for the one watch that has this namespace.
+    pub(crate) async fn settled_in(&self, namespace: &str) -> Load {
+        let of = |loads: &HashMap<String, Load>| {
+            let load = loads.get(namespace).or(loads.get(""));
+            load.cloned().unwrap_or(Load::Pending)
+        };
+        let mut loads = self.loads.subscribe();
+        let answered = loads.wait_for(|loads| of(loads) != Load::Pending).await;
+        answered.map_or(Load::Pending, |loads| of(&loads))
     }
 }
 

@@ -6,6 +6,7 @@ use ack_batch_api::adopted_resource::AdoptedResourceSpec;
 use ack_batch_api::annotations::{self, READ_ONLY, Settings};
 use ack_batch_api::conditions::{ADOPTED, Note, Reason};
 use ack_batch_api::status::Status;
+use ack_batch_api::tenant_policy::Permissions;
 use ack_batch_api::{GROUP, Identity, Kind, Standing};
 use jiff::Timestamp;
 
@@ -19,12 +20,20 @@ pub struct Claim {
     pub status: Status,
     pub identity: Identity,
     pub place: Place,
+    pub permissions: Permissions,
 }
 
 impl Claim {
     pub fn standing(&self) -> Standing {
         let resource = self.identity.key.as_deref().unwrap_or_default();
-        Standing::of(resource, &self.settings, &self.status, self.object.created)
+        match Standing::of(resource, &self.settings, &self.status, self.object.created) {
+            // A tenant's annotations hold a resource only until its first reconcile. Otherwise one
+            // that is denied or paused could keep a resource from those who may have it.
+            Standing::Annotated(_) if !self.permissions.is_free() && self.object.has_status() => {
+                Standing::Bystander
+            }
+            standing => standing,
+        }
     }
 
     pub(crate) fn rank(&self) -> (Standing, Timestamp, Key) {
@@ -71,6 +80,7 @@ fn recorded_claim(kind: Kind, object: &Arc<Object>) -> Option<Claim> {
             region: at.region,
             role: None,
         },
+        permissions: Permissions::default(),
     })
 }
 
@@ -158,6 +168,7 @@ impl Cluster {
             status,
             identity,
             place,
+            permissions: self.tenancy.permissions(namespace)?,
         })
     }
 

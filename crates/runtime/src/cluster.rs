@@ -18,7 +18,8 @@ use crate::{Dependents, Metrics, Tenancy, TenancyOptions, selector, watch};
 pub struct Scope {
     /// Empty for all.
     pub namespaces: Vec<String>,
-    /// There is no ClusterRole, so no other Namespace can be read, and no IAMRoleSelector.
+    /// There is no ClusterRole, so no other Namespace can be read, and no IAMRoleSelector or
+    /// TenantPolicy.
     pub roles_only: bool,
     /// A label selector; empty for all.
     pub selector: String,
@@ -180,12 +181,13 @@ impl Cluster {
 
     /// Why this process could not do its work now, if it could not.
     pub async fn why_not_ready(&self) -> Option<String> {
-        for cache in self.registry.caches() {
+        // Another controller's kind holds up only the objects that refer to it.
+        for cache in (self.registry.caches().iter()).filter(|it| it.external.is_none()) {
             let kind = &cache.resource.kind;
             match cache.load() {
                 Load::Pending => return Some(format!("{kind} is not loaded yet")),
                 Load::Forbidden(_) => return Some(format!("not allowed to watch {kind}")),
-                Load::NoSuchKind if cache.resource.group == GROUP => {
+                Load::NoSuchKind if self.own_caches().any(|own| Arc::ptr_eq(own, cache)) => {
                     return Some(format!("the CRD for {kind} is not installed"));
                 }
                 Load::NoSuchKind | Load::Done => {}

@@ -1,5 +1,7 @@
 //! Asks the API server whether a cache is behind, before a step that must not rest on a stale one.
 
+use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use ack_batch_api::Kind;
@@ -11,8 +13,9 @@ use crate::writer::in_time;
 use crate::{Claim, Cluster, Key, Object, WriteError, watch};
 
 fn behind() -> Note {
-    Reason::RoleUnavailable
-        .because("The namespace or the IAMRoleSelectors have changed, and are not loaded yet.")
+    Reason::RoleUnavailable.because(
+        "The namespace, the IAMRoleSelectors or the TenantPolicies have changed, and are not loaded yet.",
+    )
 }
 
 impl Cluster {
@@ -39,7 +42,8 @@ impl Cluster {
         let own = ListParams::default().fields(&format!("metadata.name={namespace}"));
         futures::try_join!(
             self.confirm(&self.tenancy.namespaces, own),
-            self.confirm(&self.tenancy.selectors, ListParams::default())
+            self.confirm(&self.tenancy.selectors, ListParams::default()),
+            self.confirm(&self.tenancy.policies.cache, ListParams::default())
         )?;
         Ok(())
     }
@@ -115,9 +119,11 @@ impl Cluster {
         }
     }
 
-    /// Waits a moment for a cache to have all that a list has.
+    /// Waits a moment for a cache to have all that a list has, and to lose what that lacks.
     async fn confirm(&self, cache: &Cache, params: ListParams) -> Result<(), Note> {
         let api = watch::api(&self.client, cache, "");
+        // Taken first, so that an object which is made meanwhile does not pass for a deleted one.
+        let before = params.field_selector.is_none().then(|| cache.all());
         let live: Vec<Object> =
             match tokio::time::timeout(Duration::from_secs(10), api.list(&params)).await {
                 Ok(Ok(list)) => list.items.into_iter().map(Object::from).collect(),
@@ -129,14 +135,17 @@ impl Cluster {
                     )));
                 }
             };
-        for object in live {
-            if !cache
-                .wait_for(&object.key, object.version, Duration::from_secs(1))
-                .await
-            {
-                return Err(behind());
-            }
-        }
-        Ok(())
+        let listed: HashSet<_> = live.iter().map(|it| &it.uid).collect();
+        let has_come = |it: &Object| {
+            cache
+                .get(&it.key)
+                .is_some_and(|now| now.version >= it.version)
+        };
+        let lingers = |it: &Arc<Object>| {
+            !listed.contains(&it.uid) && cache.get(&it.key).is_some_and(|now| now.uid == it.uid)
+        };
+        let is_current = || live.iter().all(has_come) && !before.iter().flatten().any(lingers);
+        let is_current = cache.wait_until(is_current, Duration::from_secs(1)).await;
+        is_current.then_some(()).ok_or_else(behind)
     }
 }

@@ -1,6 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use ack_batch_api::references::external::ExternalKind;
 use ack_batch_api::status::Status;
 use ack_batch_api::{Kind, StringMap};
 use jiff::Timestamp;
@@ -125,6 +126,24 @@ impl Object {
         self.status.as_deref().map_or("{}", RawValue::get)
     }
 
+    /// Another controller's object, with an `ExternalStatus` and little else.
+    pub(crate) fn reduced(&self, kind: ExternalKind) -> Self {
+        let status = kind.read(&self.status_as().unwrap_or_default());
+        Self {
+            key: self.key.clone(),
+            uid: self.uid.clone(),
+            labels: StringMap::new(),
+            annotations: StringMap::new(),
+            finalizers: Vec::new(),
+            controller: None,
+            borrowed_fields: Vec::new(),
+            summary: Summary::default(),
+            spec: None,
+            status: serde_json::value::to_raw_value(&status).ok(),
+            ..*self
+        }
+    }
+
     /// Whether a reconciler has to run again. A status that was only rewritten is no reason.
     pub fn needs_attention_after(&self, old: &Self) -> bool {
         self.uid != old.uid
@@ -179,6 +198,25 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn of_another_controllers_object_only_what_a_reference_needs_is_kept() {
+        let text = json!({
+            "metadata": {"name": "it", "labels": {"a": "large"}, "annotations": {"b": "large"}},
+            "spec": {"assumeRolePolicyDocument": "large"},
+            "status": {
+                "ackResourceMetadata": {"arn": "the-arn"},
+                "conditions": [{"type": "ACK.ResourceSynced", "status": "True", "message": "large"}],
+            },
+        });
+        let whole = Object::from(serde_json::from_str::<RawObject>(&text.to_string()).unwrap());
+        let kind = ExternalKind::find("iam.services.k8s.aws", "Role").unwrap();
+        let kept = format!("{:?}", whole.reduced(kind));
+        assert!(
+            kept.contains("the-arn") && !kept.contains("large"),
+            "{kept}"
+        );
+    }
 
     #[test]
     fn a_default_status_counts_as_none() {

@@ -6,15 +6,18 @@ use ack_batch_api::annotations::{self, DeletionPolicy, namespace as keys};
 use ack_batch_api::conditions::{Note, Reason, list};
 use ack_batch_api::crossplane::PROVIDER_CONFIG;
 use ack_batch_api::iam_role_selector::IamRoleSelectorSpec;
+use ack_batch_api::tenant_policy::Permissions;
 use ack_batch_api::{Kind, SHARED_GROUP, StringMap, VERSION, names};
 use kube::runtime::watcher::Config;
 
 use crate::cache::{Cache, Load};
+use crate::policies::Policies;
 use crate::registry::{Registry, resource};
 use crate::{Key, Object, Scope};
 
 const ROLE_MAP: &str = "ack-role-account-map";
 
+#[allow(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct TenancyOptions {
     /// The account of the controller's own credentials.
     pub account: String,
@@ -26,6 +29,8 @@ pub struct TenancyOptions {
     pub use_role_map: bool,
     pub cross_namespace: bool,
     pub deletion_policy: DeletionPolicy,
+    /// Whether a namespace that no TenantPolicy selects may do nothing.
+    pub require_tenant_policy: bool,
 }
 
 /// Where a resource is, and how to get there.
@@ -47,6 +52,7 @@ pub struct Tenancy {
     options: TenancyOptions,
     pub(crate) namespaces: Arc<Cache>,
     pub(crate) selectors: Arc<Cache>,
+    pub(crate) policies: Policies,
     /// A selector that cannot be seen might lead elsewhere, and only the operator can rule that out.
     may_use_own_role: bool,
     role_map: Arc<Cache>,
@@ -70,6 +76,11 @@ impl Tenancy {
                 None => registry.poll(namespaces, &scope.namespaces),
             },
             selectors: registry.watch(selectors, everywhere.as_slice(), &Config::default()),
+            policies: Policies::watch(
+                registry,
+                everywhere.as_slice(),
+                options.require_tenant_policy,
+            ),
             may_use_own_role: !scope.roles_only || options.account_is_stated,
             role_map: registry.watch(
                 resource("", "v1", "ConfigMap", "configmaps"),
@@ -80,12 +91,13 @@ impl Tenancy {
         }
     }
 
-    /// Calls `listener` with each namespace whose objects may be placed anew, or `None` for all.
+    /// Calls `listener` with each namespace whose objects may be placed or judged anew, or `None` for all.
     pub(crate) fn listen(&self, listener: impl Fn(Option<&str>) + Clone + Send + Sync + 'static) {
         for cache in [&self.selectors, &self.role_map] {
             let listener = listener.clone();
             cache.listen(move |_, _| listener(None));
         }
+        self.policies.listen(listener.clone());
         self.namespaces.listen(move |old, new| {
             let Some(new) = new.filter(|new| old.is_none_or(|old| new.needs_attention_after(old)))
             else {
@@ -256,6 +268,11 @@ impl Tenancy {
                 "{asks}, but the ConfigMap {key} gives no role for it. Add one."
             ))
         })
+    }
+
+    /// What the TenantPolicies let a namespace do.
+    pub fn permissions(&self, namespace: &str) -> Result<Permissions, Note> {
+        Ok(self.policies.permissions(&*self.namespace(namespace)?))
     }
 
     /// The deletion policy of an object that was not adopted and states none.

@@ -159,6 +159,10 @@ impl Watch {
         let record = |loads: &mut std::collections::HashMap<_, _>| {
             loads.insert(self.namespace.clone(), load.clone()) != Some(load)
         };
-        self.cache.loads.send_if_modified(record)
+        let has_changed = self.cache.loads.send_if_modified(record);
+        if has_changed {
+            self.cache.notify(None, None);
+        }
+        has_changed
     }
 }

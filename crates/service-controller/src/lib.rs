@@ -26,13 +26,14 @@ pub use crate::decide::action::{Action, Check, Outcome, Query, Shift, Write};
 pub use crate::decide::binding::is_bare;
 pub use crate::decide::definition::sieve;
 pub use crate::decide::facts::{
-    Facts, Location, ObjectId, Observations, Periods, Rival, Target, TargetState, Targets, Wait,
+    ExternalTarget, Facts, Location, ObjectId, Observations, Periods, Rival, Target, TargetState,
+    Targets, Wait,
 };
 pub use crate::decide::forecast::{Applied, applied, preview_deletion, preview_edit};
 pub use crate::decide::next::decide;
 pub use crate::decide::outcome::conclude;
 pub use crate::decide::preview::{PlannedAction, Preview, preview};
-pub use crate::decide::references::target_key;
+pub use crate::decide::references::{referent_key, target_key};
 pub use crate::decide::retirement::follows;
 pub use crate::decide::subject::Decision;
 pub use crate::observe::observe_aws;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use ack_batch_api::annotations::Settings;
 use ack_batch_api::arn::short_name;
 use ack_batch_api::conditions::{Note, Reason};
-use ack_batch_api::references::{Link, links};
+use ack_batch_api::references::external::{ExternalLink, external_links};
+use ack_batch_api::references::{Referent, links};
 use ack_batch_api::selection::Filter;
 use ack_batch_api::{Kind, Lane, Standing, check_size, tracking};
 use ack_batch_aws::{Error, Observed, Phase, Session, Sieve, lineage, resource};
@@ -13,8 +14,8 @@ use ack_batch_runtime::{Claim, Cluster, Key, Object};
 use jiff::Timestamp;
 
 use crate::{
-    Facts, Location, ObjectId, Observations, Query, Record, Rival, Shared, Target, TargetState,
-    Targets, follows, sieve, target_key,
+    ExternalTarget, Facts, Location, ObjectId, Observations, Query, Record, Rival, Shared, Target,
+    TargetState, Targets, follows, referent_key, sieve,
 };
 
 /// Answers a query that is for AWS. Those about the cluster are the caller's to answer.
@@ -103,6 +104,9 @@ pub(crate) async fn facts<'a>(
         account: it.aws.account.clone(),
         region: it.aws.region.clone(),
     });
+    if let Ok(observer) = &observer {
+        facts.permissions = observer.claim.permissions.clone();
+    }
     facts.now = Timestamp::now();
     (facts, observer.ok())
 }
@@ -187,10 +191,12 @@ impl Observer<'_> {
             .then(|| key.clone())
     }
 
-    /// Reads the namespace and the selectors live. It fails if they move the object elsewhere.
+    /// Reads the namespace, the selectors and the policies live. It fails if they move the object elsewhere.
     pub async fn confirm_tenancy(&self, facts: &mut Facts) -> Result<(), Note> {
         self.cluster.confirm_place(self.kind, &self.claim).await?;
-        facts.default_policy = self.cluster.tenancy.deletion_policy(facts.key.namespace());
+        let (tenancy, namespace) = (&self.cluster.tenancy, facts.key.namespace());
+        facts.default_policy = tenancy.deletion_policy(namespace);
+        facts.permissions = tenancy.permissions(namespace)?;
         Ok(())
     }
 
@@ -224,10 +230,15 @@ impl Observer<'_> {
     pub async fn targets(&self, facts: &Facts, live: bool) -> Targets {
         let mut targets = Targets::default();
         for link in facts.spec.as_ref().map(links).unwrap_or_default() {
-            targets.links.push(match self.reach(&link) {
-                Ok(key) => self.target(link.field.target, key, live).await,
-                Err(problem) => Err(problem),
-            });
+            targets
+                .links
+                .push(match self.reach(&link.to, link.field.reference) {
+                    Ok(key) => self.target(link.field.target, key, live).await,
+                    Err(problem) => Err(problem),
+                });
+        }
+        for link in facts.spec.as_ref().map(external_links).unwrap_or_default() {
+            targets.external.push(self.external(&link, live).await);
         }
         if self.kind.runs_once() {
             if let Some(key) = self.named_definition(facts) {
@@ -240,9 +251,9 @@ impl Observer<'_> {
     }
 
     /// The object that a reference means, if this one may reach it.
-    fn reach(&self, link: &Link) -> Result<Key, Note> {
+    fn reach(&self, to: &Referent, field: &str) -> Result<Key, Note> {
         let home = self.claim.object.key.namespace();
-        let key = target_key(link, home)?;
+        let key = referent_key(to, field, home)?;
         self.cluster.tenancy.check_reach(home, key.namespace())?;
         if !self.cluster.scope.includes(key.namespace()) {
             return Err(Reason::NamespaceForbidden.because(format!(
@@ -274,6 +285,22 @@ impl Observer<'_> {
         Ok(Target {
             id: ObjectId { kind, key, version },
             state,
+        })
+    }
+
+    async fn external(&self, link: &ExternalLink, live: bool) -> Result<ExternalTarget, Note> {
+        let (kind, key) = (
+            link.field.target,
+            self.reach(&link.to, link.field.reference)?,
+        );
+        let object = self.cluster.external_object(kind, &key, live).await?;
+        let version = object.as_ref().map(|it| it.version);
+        let state = |it: Arc<Object>| {
+            TargetState::of_external(it.status_as().unwrap_or_default(), it.deleting)
+        };
+        Ok(Target {
+            id: ObjectId { kind, key, version },
+            state: object.map(state),
         })
     }
 

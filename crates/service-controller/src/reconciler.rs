@@ -7,8 +7,8 @@ use ack_batch_api::annotations::{self, READ_ONLY, Settings};
 use ack_batch_api::status::Status;
 use ack_batch_api::{Kind, Lane};
 use ack_batch_runtime::{
-    Dependency, EventType, Key, Object, ObjectWriter, Place, Queue, ReconcileContext, Reconciler,
-    Requeue, ShuttingDown, WriteError,
+    Cache, Dependency, EventType, Key, Object, ObjectWriter, Place, Queue, ReconcileContext,
+    Reconciler, Requeue, ShuttingDown, WriteError,
 };
 use jiff::Timestamp;
 
@@ -132,18 +132,16 @@ impl KindReconciler {
     }
 
     /// Asks for a reconcile when the other object is no longer as it was seen, even if that is now.
-    fn wake_on(&self, key: &Key, other: &ObjectId) {
+    fn wake_on<K>(&self, key: &Key, cache: &Cache, other: &ObjectId<K>) {
         let cluster = &self.shared.cluster;
-        let cache = cluster.objects(other.kind);
+        let own = cluster.objects(self.kind);
         let dependency = Dependency {
             cache,
             key: Some(&other.key),
             matters: |_, _| true,
         };
-        cluster
-            .dependents()
-            .add(cluster.objects(self.kind), key, dependency);
-        let is_itself = (other.kind, &other.key) == (self.kind, key);
+        cluster.dependents().add(own, key, dependency);
+        let is_itself = std::ptr::eq(cache, &**own) && other.key == *key;
         // With a selector the cache never has another release's object.
         let has_changed = match cache.get(&other.key) {
             Some(now) => Some(now.version) > other.version,
@@ -319,14 +317,17 @@ impl Reconcile<'_> {
             }
             Err(_) => return SOON,
         }
+        let (cluster, key) = (&reconciler.shared.cluster, &self.facts.key);
         if let Some(other) = &decision.dependency {
-            reconciler.wake_on(&self.facts.key, other);
+            reconciler.wake_on(key, cluster.objects(other.kind), other);
+        } else if let Some(other) = &decision.external_dependency {
+            reconciler.wake_on(key, &cluster.external_objects(other.kind), other);
         }
         self.context.failed |= verdict.health == Health::Recoverable;
         if matches!(verdict.health, Health::Recoverable | Health::Terminal) {
             self.context.set_problem(verdict.note.reason);
         }
-        let has_backlog = reconciler.shared.cluster.objects(kind).has_backlog();
+        let has_backlog = cluster.objects(kind).has_backlog();
         let requeue = requeue::after(&verdict, &decision, self.facts.periods, has_backlog);
         let step = decision.record.rollout_event(&self.record);
         let events = Vec::from_iter(step.map(|note| (EventType::Normal, note)));
@@ -338,7 +339,6 @@ impl Reconcile<'_> {
             .writer
             .finish(self.context, &before, status, &events)
             .await;
-        let cluster = &reconciler.shared.cluster;
         for queue in followers {
             cluster
                 .dependents()

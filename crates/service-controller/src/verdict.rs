@@ -49,7 +49,9 @@ impl From<Error> for Verdict {
 impl From<Note> for Verdict {
     fn from(note: Note) -> Self {
         match note.reason {
-            Reason::RoleUnavailable | Reason::KubernetesError => Health::Recoverable.with(note),
+            Reason::RoleUnavailable | Reason::ReferenceUnavailable | Reason::KubernetesError => {
+                Health::Recoverable.with(note)
+            }
             _ => Health::Terminal.with(note),
         }
     }

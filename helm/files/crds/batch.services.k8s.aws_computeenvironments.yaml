@@ -130,6 +130,24 @@ spec:
                   instanceRole:
                     description: The instance profile, by name or ARN.
                     type: string
+                  instanceRoleRef:
+                    description: An ACK InstanceProfile object, in place of instanceRole.
+                    properties:
+                      from:
+                        description: The object that is meant.
+                        properties:
+                          name:
+                            description: Its name.
+                            type: string
+                          namespace:
+                            description: Its namespace, if not this object's.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - from
+                    type: object
                   instanceTypes:
                     description: The instance types or families to choose from.
                     items:
@@ -150,6 +168,24 @@ spec:
                       launchTemplateName:
                         description: The template, by name.
                         type: string
+                      launchTemplateRef:
+                        description: An ACK LaunchTemplate object, in place of the ID or the name.
+                        properties:
+                          from:
+                            description: The object that is meant.
+                            properties:
+                              name:
+                                description: Its name.
+                                type: string
+                              namespace:
+                                description: Its namespace, if not this object's.
+                                type: string
+                            required:
+                            - name
+                            type: object
+                        required:
+                        - from
+                        type: object
                       overrides:
                         description: Other templates for some instance types.
                         items:
@@ -166,6 +202,24 @@ spec:
                             launchTemplateName:
                               description: The template, by name.
                               type: string
+                            launchTemplateRef:
+                              description: An ACK LaunchTemplate object, in place of the ID or the name.
+                              properties:
+                                from:
+                                  description: The object that is meant.
+                                  properties:
+                                    name:
+                                      description: Its name.
+                                      type: string
+                                    namespace:
+                                      description: Its namespace, if not this object's.
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                              required:
+                              - from
+                              type: object
                             targetInstanceTypes:
                               description: The instance types or families that get this template.
                               items:
@@ -265,10 +319,50 @@ spec:
                           networkConfiguration:
                             description: Where instances sit in the VPC.
                             properties:
+                              securityGroupRefs:
+                                description: ACK SecurityGroup objects, in place of securityGroups.
+                                items:
+                                  properties:
+                                    from:
+                                      description: The object that is meant.
+                                      properties:
+                                        name:
+                                          description: Its name.
+                                          type: string
+                                        namespace:
+                                          description: Its namespace, if not this object's.
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                  required:
+                                  - from
+                                  type: object
+                                type: array
                               securityGroups:
                                 description: The IDs of the instances' security groups.
                                 items:
                                   type: string
+                                type: array
+                              subnetRefs:
+                                description: ACK Subnet objects, in place of subnets.
+                                items:
+                                  properties:
+                                    from:
+                                      description: The object that is meant.
+                                      properties:
+                                        name:
+                                          description: Its name.
+                                          type: string
+                                        namespace:
+                                          description: Its namespace, if not this object's.
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                  required:
+                                  - from
+                                  type: object
                                 type: array
                               subnets:
                                 description: The IDs of the subnets to launch in.
@@ -333,15 +427,80 @@ spec:
                     x-kubernetes-validations:
                     - message: this is AWS's spelling; write securityGroupIDs
                       rule: "false"
+                  securityGroupRefs:
+                    description: ACK SecurityGroup objects, in place of securityGroupIDs.
+                    items:
+                      properties:
+                        from:
+                          description: The object that is meant.
+                          properties:
+                            name:
+                              description: Its name.
+                              type: string
+                            namespace:
+                              description: Its namespace, if not this object's.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                      required:
+                      - from
+                      type: object
+                    type: array
                   spotIAMFleetRole:
                     description: The Spot Fleet role that SPOT with BEST_FIT needs.
                     type: string
+                  spotIAMFleetRoleRef:
+                    description: An ACK Role object, in place of spotIAMFleetRole.
+                    properties:
+                      from:
+                        description: The object that is meant.
+                        properties:
+                          name:
+                            description: Its name.
+                            type: string
+                          namespace:
+                            description: Its namespace, if not this object's.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - from
+                    type: object
                   spotIamFleetRole:
                     description: "Refused: this is AWS's spelling; write spotIAMFleetRole."
                     type: string
                     x-kubernetes-validations:
                     - message: this is AWS's spelling; write spotIAMFleetRole
                       rule: "false"
+                  spotIamFleetRoleRef:
+                    description: "Refused: this is AWS's spelling; write spotIAMFleetRoleRef."
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - message: this is AWS's spelling; write spotIAMFleetRoleRef
+                      rule: "false"
+                  subnetRefs:
+                    description: ACK Subnet objects, in place of subnets.
+                    items:
+                      properties:
+                        from:
+                          description: The object that is meant.
+                          properties:
+                            name:
+                              description: Its name.
+                              type: string
+                            namespace:
+                              description: Its namespace, if not this object's.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                      required:
+                      - from
+                      type: object
+                    type: array
                   subnets:
                     description: The IDs of the subnets to launch in.
                     items:
@@ -390,6 +549,24 @@ spec:
                     x-kubernetes-validations:
                     - message: this is AWS's spelling; write eksClusterARN
                       rule: "false"
+                  eksClusterRef:
+                    description: An ACK Cluster object, in place of eksClusterARN.
+                    properties:
+                      from:
+                        description: The object that is meant.
+                        properties:
+                          name:
+                            description: Its name.
+                            type: string
+                          namespace:
+                            description: Its namespace, if not this object's.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - from
+                    type: object
                   kubernetesNamespace:
                     description: The namespace there that holds the jobs' pods.
                     type: string
@@ -400,6 +577,24 @@ spec:
               serviceRole:
                 description: The IAM role that Batch acts as, if not its service-linked role.
                 type: string
+              serviceRoleRef:
+                description: An ACK Role object, in place of serviceRole.
+                properties:
+                  from:
+                    description: The object that is meant.
+                    properties:
+                      name:
+                        description: Its name.
+                        type: string
+                      namespace:
+                        description: Its namespace, if not this object's.
+                        type: string
+                    required:
+                    - name
+                    type: object
+                required:
+                - from
+                type: object
               state:
                 description: ENABLED to take jobs from queues, or DISABLED.
                 type: string

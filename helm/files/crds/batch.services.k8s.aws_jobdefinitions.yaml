@@ -137,6 +137,24 @@ spec:
                     x-kubernetes-validations:
                     - message: this is AWS's spelling; write executionRoleARN
                       rule: "false"
+                  executionRoleRef:
+                    description: An ACK Role object, in place of executionRoleARN.
+                    properties:
+                      from:
+                        description: The object that is meant.
+                        properties:
+                          name:
+                            description: Its name.
+                            type: string
+                          namespace:
+                            description: Its namespace, if not this object's.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - from
+                    type: object
                   fargatePlatformConfiguration:
                     description: The Fargate platform.
                     properties:
@@ -159,6 +177,24 @@ spec:
                     x-kubernetes-validations:
                     - message: this is AWS's spelling; write jobRoleARN
                       rule: "false"
+                  jobRoleRef:
+                    description: An ACK Role object, in place of jobRoleARN.
+                    properties:
+                      from:
+                        description: The object that is meant.
+                        properties:
+                          name:
+                            description: Its name.
+                            type: string
+                          namespace:
+                            description: Its namespace, if not this object's.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - from
+                    type: object
                   linuxParameters:
                     description: Devices, swap and other Linux settings.
                     properties:
@@ -359,6 +395,24 @@ spec:
                                   x-kubernetes-validations:
                                   - message: this is AWS's spelling; write accessPointID
                                     rule: "false"
+                                accessPointRef:
+                                  description: An ACK AccessPoint object, in place of accessPointID.
+                                  properties:
+                                    from:
+                                      description: The object that is meant.
+                                      properties:
+                                        name:
+                                          description: Its name.
+                                          type: string
+                                        namespace:
+                                          description: Its namespace, if not this object's.
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                  required:
+                                  - from
+                                  type: object
                                 iam:
                                   description: ENABLED to mount as the job's role, or DISABLED.
                                   type: string
@@ -372,6 +426,24 @@ spec:
                               x-kubernetes-validations:
                               - message: this is AWS's spelling; write fileSystemID
                                 rule: "false"
+                            fileSystemRef:
+                              description: An ACK FileSystem object, in place of fileSystemID.
+                              properties:
+                                from:
+                                  description: The object that is meant.
+                                  properties:
+                                    name:
+                                      description: Its name.
+                                      type: string
+                                    namespace:
+                                      description: Its namespace, if not this object's.
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                              required:
+                              - from
+                              type: object
                             rootDirectory:
                               description: The folder in it to mount.
                               type: string
@@ -673,6 +745,24 @@ spec:
                           x-kubernetes-validations:
                           - message: this is AWS's spelling; write executionRoleARN
                             rule: "false"
+                        executionRoleRef:
+                          description: An ACK Role object, in place of executionRoleARN.
+                          properties:
+                            from:
+                              description: The object that is meant.
+                              properties:
+                                name:
+                                  description: Its name.
+                                  type: string
+                                namespace:
+                                  description: Its namespace, if not this object's.
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                          required:
+                          - from
+                          type: object
                         ipcMode:
                           description: "Who shares the IPC namespace: host, task or none."
                           type: string
@@ -717,6 +807,24 @@ spec:
                           x-kubernetes-validations:
                           - message: this is AWS's spelling; write taskRoleARN
                             rule: "false"
+                        taskRoleRef:
+                          description: An ACK Role object, in place of taskRoleARN.
+                          properties:
+                            from:
+                              description: The object that is meant.
+                              properties:
+                                name:
+                                  description: Its name.
+                                  type: string
+                                namespace:
+                                  description: Its namespace, if not this object's.
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                          required:
+                          - from
+                          type: object
                         volumes:
                           description: The volumes that can be mounted.
                           items:
@@ -736,6 +844,24 @@ spec:
                                         x-kubernetes-validations:
                                         - message: this is AWS's spelling; write accessPointID
                                           rule: "false"
+                                      accessPointRef:
+                                        description: An ACK AccessPoint object, in place of accessPointID.
+                                        properties:
+                                          from:
+                                            description: The object that is meant.
+                                            properties:
+                                              name:
+                                                description: Its name.
+                                                type: string
+                                              namespace:
+                                                description: Its namespace, if not this object's.
+                                                type: string
+                                            required:
+                                            - name
+                                            type: object
+                                        required:
+                                        - from
+                                        type: object
                                       iam:
                                         description: ENABLED to mount as the job's role, or DISABLED.
                                         type: string
@@ -749,6 +875,24 @@ spec:
                                     x-kubernetes-validations:
                                     - message: this is AWS's spelling; write fileSystemID
                                       rule: "false"
+                                  fileSystemRef:
+                                    description: An ACK FileSystem object, in place of fileSystemID.
+                                    properties:
+                                      from:
+                                        description: The object that is meant.
+                                        properties:
+                                          name:
+                                            description: Its name.
+                                            type: string
+                                          namespace:
+                                            description: Its namespace, if not this object's.
+                                            type: string
+                                        required:
+                                        - name
+                                        type: object
+                                    required:
+                                    - from
+                                    type: object
                                   rootDirectory:
                                     description: The folder in it to mount.
                                     type: string
@@ -1230,6 +1374,24 @@ spec:
                               x-kubernetes-validations:
                               - message: this is AWS's spelling; write executionRoleARN
                                 rule: "false"
+                            executionRoleRef:
+                              description: An ACK Role object, in place of executionRoleARN.
+                              properties:
+                                from:
+                                  description: The object that is meant.
+                                  properties:
+                                    name:
+                                      description: Its name.
+                                      type: string
+                                    namespace:
+                                      description: Its namespace, if not this object's.
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                              required:
+                              - from
+                              type: object
                             fargatePlatformConfiguration:
                               description: The Fargate platform.
                               properties:
@@ -1252,6 +1414,24 @@ spec:
                               x-kubernetes-validations:
                               - message: this is AWS's spelling; write jobRoleARN
                                 rule: "false"
+                            jobRoleRef:
+                              description: An ACK Role object, in place of jobRoleARN.
+                              properties:
+                                from:
+                                  description: The object that is meant.
+                                  properties:
+                                    name:
+                                      description: Its name.
+                                      type: string
+                                    namespace:
+                                      description: Its namespace, if not this object's.
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                              required:
+                              - from
+                              type: object
                             linuxParameters:
                               description: Devices, swap and other Linux settings.
                               properties:
@@ -1452,6 +1632,24 @@ spec:
                                             x-kubernetes-validations:
                                             - message: this is AWS's spelling; write accessPointID
                                               rule: "false"
+                                          accessPointRef:
+                                            description: An ACK AccessPoint object, in place of accessPointID.
+                                            properties:
+                                              from:
+                                                description: The object that is meant.
+                                                properties:
+                                                  name:
+                                                    description: Its name.
+                                                    type: string
+                                                  namespace:
+                                                    description: Its namespace, if not this object's.
+                                                    type: string
+                                                required:
+                                                - name
+                                                type: object
+                                            required:
+                                            - from
+                                            type: object
                                           iam:
                                             description: ENABLED to mount as the job's role, or DISABLED.
                                             type: string
@@ -1465,6 +1663,24 @@ spec:
                                         x-kubernetes-validations:
                                         - message: this is AWS's spelling; write fileSystemID
                                           rule: "false"
+                                      fileSystemRef:
+                                        description: An ACK FileSystem object, in place of fileSystemID.
+                                        properties:
+                                          from:
+                                            description: The object that is meant.
+                                            properties:
+                                              name:
+                                                description: Its name.
+                                                type: string
+                                              namespace:
+                                                description: Its namespace, if not this object's.
+                                                type: string
+                                            required:
+                                            - name
+                                            type: object
+                                        required:
+                                        - from
+                                        type: object
                                       rootDirectory:
                                         description: The folder in it to mount.
                                         type: string
@@ -1766,6 +1982,24 @@ spec:
                                     x-kubernetes-validations:
                                     - message: this is AWS's spelling; write executionRoleARN
                                       rule: "false"
+                                  executionRoleRef:
+                                    description: An ACK Role object, in place of executionRoleARN.
+                                    properties:
+                                      from:
+                                        description: The object that is meant.
+                                        properties:
+                                          name:
+                                            description: Its name.
+                                            type: string
+                                          namespace:
+                                            description: Its namespace, if not this object's.
+                                            type: string
+                                        required:
+                                        - name
+                                        type: object
+                                    required:
+                                    - from
+                                    type: object
                                   ipcMode:
                                     description: "Who shares the IPC namespace: host, task or none."
                                     type: string
@@ -1810,6 +2044,24 @@ spec:
                                     x-kubernetes-validations:
                                     - message: this is AWS's spelling; write taskRoleARN
                                       rule: "false"
+                                  taskRoleRef:
+                                    description: An ACK Role object, in place of taskRoleARN.
+                                    properties:
+                                      from:
+                                        description: The object that is meant.
+                                        properties:
+                                          name:
+                                            description: Its name.
+                                            type: string
+                                          namespace:
+                                            description: Its namespace, if not this object's.
+                                            type: string
+                                        required:
+                                        - name
+                                        type: object
+                                    required:
+                                    - from
+                                    type: object
                                   volumes:
                                     description: The volumes that can be mounted.
                                     items:
@@ -1829,6 +2081,24 @@ spec:
                                                   x-kubernetes-validations:
                                                   - message: this is AWS's spelling; write accessPointID
                                                     rule: "false"
+                                                accessPointRef:
+                                                  description: An ACK AccessPoint object, in place of accessPointID.
+                                                  properties:
+                                                    from:
+                                                      description: The object that is meant.
+                                                      properties:
+                                                        name:
+                                                          description: Its name.
+                                                          type: string
+                                                        namespace:
+                                                          description: Its namespace, if not this object's.
+                                                          type: string
+                                                      required:
+                                                      - name
+                                                      type: object
+                                                  required:
+                                                  - from
+                                                  type: object
                                                 iam:
                                                   description: ENABLED to mount as the job's role, or DISABLED.
                                                   type: string
@@ -1842,6 +2112,24 @@ spec:
                                               x-kubernetes-validations:
                                               - message: this is AWS's spelling; write fileSystemID
                                                 rule: "false"
+                                            fileSystemRef:
+                                              description: An ACK FileSystem object, in place of fileSystemID.
+                                              properties:
+                                                from:
+                                                  description: The object that is meant.
+                                                  properties:
+                                                    name:
+                                                      description: Its name.
+                                                      type: string
+                                                    namespace:
+                                                      description: Its namespace, if not this object's.
+                                                      type: string
+                                                  required:
+                                                  - name
+                                                  type: object
+                                              required:
+                                              - from
+                                              type: object
                                             rootDirectory:
                                               description: The folder in it to mount.
                                               type: string

@@ -11,14 +11,22 @@ pub(crate) fn resource(kind: &str) -> ApiResource {
         let job = GroupVersionKind::gvk("batch.aws.crossplane.io", "v1alpha1", "Job");
         return ApiResource::from_gvk(&job);
     }
+    if kind == "IAMRole" {
+        let role = GroupVersionKind::gvk("iam.services.k8s.aws", "v1alpha1", "Role");
+        return ApiResource::from_gvk(&role);
+    }
     if kind == "KubernetesJob" {
         return ApiResource::from_gvk(&GroupVersionKind::gvk("batch", "v1", "Job"));
     }
     let (group, version) = match kind {
         "ComputeEnvironment" | "Job" | "JobDefinition" | "JobQueue" | "SchedulingPolicy"
         | "ConsumableResource" | "ServiceEnvironment" | "QuotaShare" | "ServiceJob"
-        | "AdoptionSet" => (BATCH, "v1alpha1"),
+        | "AdoptionSet" | "TenantPolicy" => (BATCH, "v1alpha1"),
         "AdoptedResource" | "IAMRoleSelector" => (ACK, "v1alpha1"),
+        "LaunchTemplate" | "SecurityGroup" | "Subnet" => ("ec2.services.k8s.aws", "v1alpha1"),
+        "AccessPoint" | "FileSystem" => ("efs.services.k8s.aws", "v1alpha1"),
+        "Cluster" => ("eks.services.k8s.aws", "v1alpha1"),
+        "InstanceProfile" => ("iam.services.k8s.aws", "v1alpha1"),
         "AppProject" | "Application" => ("argoproj.io", "v1alpha1"),
         "ConfigMap" | "Event" | "Namespace" | "Pod" | "Secret" | "Service" | "ServiceAccount" => {
             ("", "v1")
@@ -44,7 +52,8 @@ pub(crate) fn api(client: kube::Client, namespace: &str, kind: &str) -> Api<Dyna
         | "CrossplaneJob"
         | "CustomResourceDefinition"
         | "IAMRoleSelector"
-        | "Namespace" => Api::all_with(client, &resource(kind)),
+        | "Namespace"
+        | "TenantPolicy" => Api::all_with(client, &resource(kind)),
         _ => Api::namespaced_with(client, namespace, &resource(kind)),
     }
 }

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 use ack_batch_api::adoption_set::AdoptionSetStatus;
 use ack_batch_api::annotations::{self, PAUSED};
 use ack_batch_api::conditions::{Condition, READY, Reason};
+use ack_batch_api::tenant_policy::Permissions;
 use ack_batch_api::{Kind, Lane};
 use ack_batch_runtime::{Key, Object, ObjectWriter, ReconcileContext, Reconciler, Requeue};
 use jiff::Timestamp;
@@ -62,7 +63,12 @@ impl Reconciler for AdoptionSets {
                 Requeue::Never,
             )
         };
-        let rules = Rules::new(&set).and_then(|rules| rules.within(&self.adopter.cluster.scope));
+        let cluster = &self.adopter.cluster;
+        // If the namespace is not known yet, the scan says so and is retried.
+        let permissions = cluster.tenancy.permissions(key.namespace());
+        let permissions = permissions.unwrap_or_default();
+        let rules =
+            Rules::new(&set).and_then(|it| it.within(&cluster.scope)?.permitted(&permissions));
         let (mut status, next) = match rules {
             _ if annotations::is_set(&set.annotations, PAUSED) => {
                 let note = Reason::Paused.because(format!(
@@ -74,13 +80,12 @@ impl Reconciler for AdoptionSets {
             Ok(rules) => {
                 let views = remembered.filter(|(old, _)| !set.needs_attention_after(old));
                 let views = views.map(|(_, views)| views).unwrap_or_default();
-                match Box::pin(self.scan(&rules, views, context)).await {
+                match Box::pin(self.scan(&rules, &permissions, views, context)).await {
                     Some(result) => result,
                     None => return Requeue::Never,
                 }
             }
         };
-        let cluster = &self.adopter.cluster;
         status.observed_generation = set.generation;
         let mut writer = ObjectWriter::new(cluster, &cluster.adoption_sets, set);
         writer
@@ -103,6 +108,7 @@ impl AdoptionSets {
     async fn scan(
         &self,
         rules: &Rules,
+        permissions: &Permissions,
         mut views: ScanState,
         context: &mut ReconcileContext,
     ) -> Option<(AdoptionSetStatus, Requeue)> {
@@ -121,7 +127,7 @@ impl AdoptionSets {
         if !scan.still_stands() {
             return None;
         }
-        let (status, retry) = tally.finish(rules, objects);
+        let (status, retry) = tally.finish(rules, permissions, objects);
         views.complete = if retry { views.complete } else { Some(now) };
         self.views
             .lock()

@@ -9,6 +9,7 @@ use ack_batch_api::adoption_set::{
 use ack_batch_api::annotations::{self, READ_ONLY, REGION};
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::selection::{Filter, JOB_STATUSES, is_finished};
+use ack_batch_api::tenant_policy::{Access, Permissions};
 use ack_batch_api::{Identity, Kind, StringMap, names, tracking};
 use ack_batch_runtime::{Key, Object, Scope};
 use jiff::Timestamp;
@@ -28,6 +29,7 @@ pub(super) struct Rules {
     ttl: Option<Duration>,
     pub max_objects: usize,
     pub dry_run: bool,
+    pub read_only: bool,
 }
 
 /// A resource that matches.
@@ -86,7 +88,8 @@ impl Rules {
         requested
             .entry(READ_ONLY.to_owned())
             .or_insert("true".to_owned());
-        let region = crate::materialise::check_annotations(&requested, "spec.template")?.region;
+        let settings = crate::materialise::check_annotations(&requested, "spec.template")?;
+        let region = settings.region;
         let own = annotations::read(&set.annotations, REGION, annotations::region)?;
         if let Some((own, other)) = own.as_ref().zip(region.as_ref()).filter(|(a, b)| a != b) {
             return Err(Reason::RegionMismatch.because(format!(
@@ -113,6 +116,7 @@ impl Rules {
                 .try_into()
                 .unwrap_or(0),
             dry_run: spec.dry_run.unwrap_or(false),
+            read_only: settings.read_only,
         })
     }
 
@@ -131,6 +135,23 @@ impl Rules {
             "The objects would not match --watch-selectors ({}), so none is made. Give spec.template the labels.",
             scope.selector
         )))
+    }
+
+    /// Refuses a set that asks for what its namespace cannot have. A wider match is narrowed instead.
+    pub fn permitted(self, permissions: &Permissions) -> Result<Self, Note> {
+        for &kind in &self.kinds {
+            let access = Access::to_adopt(kind, self.read_only);
+            let (patterns, field) = if kind.runs_once() {
+                (&self.filter.queues, "spec.match.jobQueues")
+            } else {
+                (&self.filter.names, "spec.match.name")
+            };
+            for pattern in patterns {
+                permissions.check_pattern(access, pattern, field)?;
+            }
+            permissions.check_pattern(access, "*", "spec.kinds")?;
+        }
+        Ok(self)
     }
 
     pub fn has_made(&self, object: &Object) -> bool {

@@ -16,6 +16,7 @@ use super::refusals::{self, Refusals};
 use super::rules::{Candidate, Horizon, Rules};
 use super::tally::{Fate, Tally};
 use crate::find::Found;
+use crate::policy::Allowance;
 use crate::{Adopter, Blueprint};
 
 /// So many are read together that their reads share calls.
@@ -114,9 +115,19 @@ impl Scan<'_> {
             .aws
             .session(&place.region, place.role.as_deref(), self.lane);
         let aws = aws.map_err(|error| error.note())?;
+        // What the policies do not allow is no match, so that the status neither counts nor names it.
+        let Allowance {
+            permissions,
+            access,
+            ..
+        } = self.allowance(kind)?;
+        let allows = |key: &str| permissions.check_resource(access, key, "").is_ok();
         let matches = match resource(kind).lister() {
-            Some(lister) => self.jobs(&aws, (kind, lister), queues, tally).await,
-            None => self.resources(&aws, kind).await,
+            Some(lister) => {
+                let allows = |queue: &str| permissions.allows(access, queue);
+                self.jobs(&aws, (kind, lister), allows, queues, tally).await
+            }
+            None => self.resources(&aws, kind, allows).await,
         };
 
         let mut free = Vec::new();
@@ -162,13 +173,22 @@ impl Scan<'_> {
         Ok(())
     }
 
+    fn allowance(&self, kind: Kind) -> Result<Allowance, Note> {
+        (self.adopter).allowance(&self.rules.set.key, kind, self.rules.read_only)
+    }
+
     /// A first scan can be long, and must not go on for a set that was edited or deleted.
     pub fn still_stands(&self) -> bool {
         let now = self.adopter.cluster.adoption_sets.get(&self.rules.set.key);
         now.is_some_and(|now| !now.needs_attention_after(&self.rules.set))
     }
 
-    async fn resources(&self, aws: &Session, kind: Kind) -> Result<Vec<Candidate>, Error> {
+    async fn resources(
+        &self,
+        aws: &Session,
+        kind: Kind,
+        allows: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Candidate>, Error> {
         let Listing { found, unreadable } = aws.select_readable(kind, &self.rules.filter).await?;
         let readable = found.into_iter().map(|found| Candidate {
             object_name: found.object_name(kind),
@@ -180,7 +200,8 @@ impl Scan<'_> {
             owner: Err(error.note()),
             key,
         });
-        Ok(readable.chain(unreadable).collect())
+        let all = readable.chain(unreadable);
+        Ok(all.filter(|it| allows(&it.key)).collect())
     }
 
     /// A queue that cannot be read holds up no other.
@@ -188,11 +209,13 @@ impl Scan<'_> {
         &self,
         aws: &Session,
         (kind, lister): (Kind, &dyn JobLister),
+        allows: impl Fn(&str) -> bool,
         views: &mut BTreeMap<String, QueueView>,
         tally: &mut Tally,
     ) -> Result<Vec<Candidate>, Error> {
         let filter = &self.rules.filter;
-        let (queues, missing) = lister.queues_and_missing(aws, &filter.queues).await?;
+        let (mut queues, missing) = lister.queues_and_missing(aws, &filter.queues).await?;
+        queues.retain(|queue| allows(queue));
         for queue in missing {
             tally.record_error(Reason::NotFound.because(format!(
                 "There is no job queue {queue} in {}. Correct spec.match.jobQueues; its jobs are adopted if it appears.",
@@ -351,7 +374,11 @@ impl Scan<'_> {
             return Some(Fate::Pending);
         }
         let blueprint = (self.rules).blueprint(kind, &candidate.object_name, &found.resource.tags);
-        if let Err(note) = self.check_labels(&blueprint, place) {
+        // Read afresh, since a scan can be long.
+        let allowed = self
+            .allowance(kind)
+            .and_then(|it| it.check_found(&found.resource, "spec.match"));
+        if let Err(note) = allowed.and_then(|()| self.check_labels(&blueprint, place)) {
             return Some(Fate::Failed(note));
         }
         if kind.runs_once() {

@@ -5,6 +5,7 @@ use ack_batch_api::adoption_set::{AdoptionSetStatus, Cause};
 use ack_batch_api::conditions::{
     Condition, Note, READY, RECOVERABLE, Reason, TERMINAL, shorten, with_stalled,
 };
+use ack_batch_api::tenant_policy::Permissions;
 
 use super::rules::Rules;
 
@@ -53,7 +54,12 @@ impl Tally {
     }
 
     /// The status, and whether an early retry may help.
-    pub fn finish(self, rules: &Rules, objects: usize) -> (AdoptionSetStatus, bool) {
+    pub fn finish(
+        self,
+        rules: &Rules,
+        permissions: &Permissions,
+        objects: usize,
+    ) -> (AdoptionSetStatus, bool) {
         let mut status = self.counts;
         let failure = self.failures.first().map(|first| {
             Reason::AdoptionFailed.because(format!(
@@ -74,7 +80,11 @@ impl Tally {
             None if rules.dry_run => ready(&Reason::DryRun.because(
                 "Nothing is created or removed. status.pending counts what would be adopted without dryRun.",
             )),
-            None => ready(&Reason::Scanned.because("Every match is adopted or skipped.")),
+            None => {
+                let within = permissions.describe().map(|it| format!(" that {it} allows"));
+                let within = within.unwrap_or_default();
+                ready(&Reason::Scanned.because(format!("Every match{within} is adopted or skipped.")))
+            }
         };
         status.objects = objects.try_into().unwrap_or(i64::MAX);
         status.causes = self

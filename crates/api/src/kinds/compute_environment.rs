@@ -1,6 +1,7 @@
 use crate::StringMap;
 use crate::arn::segment_after;
 use crate::crd::{Column, Definition, Nature, name_rules, schema};
+use crate::references::Reference;
 use crate::rollout::{Refresh, Rollout};
 use crate::shapes::shapes;
 use crate::spec::reread;
@@ -40,6 +41,8 @@ shapes! {
         compute_resources: ComputeResource,
         /// The IAM role that Batch acts as, if not its service-linked role.
         service_role: String,
+        /// An ACK Role object, in place of serviceRole.
+        service_role_ref: Reference,
         /// The EKS cluster to run jobs in, in place of ECS.
         eks_configuration: EksConfiguration,
         /// A value that AWS keeps for its own use.
@@ -102,13 +105,19 @@ shapes! {
         image_id: String,
         /// The IDs of the subnets to launch in.
         subnets: Vec<String>,
+        /// ACK Subnet objects, in place of subnets.
+        subnet_refs: Vec<Reference>,
         /// The security groups of the instances or tasks.
         #[serde(rename = "securityGroupIDs")]
         security_group_ids: Vec<String>,
+        /// ACK SecurityGroup objects, in place of securityGroupIDs.
+        security_group_refs: Vec<Reference>,
         /// The key pair for SSH access to instances.
         ec2_key_pair: String,
         /// The instance profile, by name or ARN.
         instance_role: String,
+        /// An ACK InstanceProfile object, in place of instanceRole.
+        instance_role_ref: Reference,
         /// Tags on the instances.
         tags: StringMap,
         /// The EC2 placement group to launch in.
@@ -118,6 +127,9 @@ shapes! {
         /// The Spot Fleet role that SPOT with BEST_FIT needs.
         #[serde(rename = "spotIAMFleetRole")]
         spot_iam_fleet_role: String,
+        /// An ACK Role object, in place of spotIAMFleetRole.
+        #[serde(rename = "spotIAMFleetRoleRef")]
+        spot_iam_fleet_role_ref: Reference,
         /// The EC2 launch template for instances.
         launch_template: LaunchTemplateSpecification,
         /// Which AMIs instances boot from.
@@ -138,6 +150,8 @@ shapes! {
         launch_template_id: String,
         /// The template, by name.
         launch_template_name: String,
+        /// An ACK LaunchTemplate object, in place of the ID or the name.
+        launch_template_ref: Reference,
         /// A version number, $Default or $Latest.
         version: String,
         /// Other templates for some instance types.
@@ -152,6 +166,8 @@ shapes! {
         launch_template_id: String,
         /// The template, by name.
         launch_template_name: String,
+        /// An ACK LaunchTemplate object, in place of the ID or the name.
+        launch_template_ref: Reference,
         /// A version number, $Default or $Latest.
         version: String,
         /// The instance types or families that get this template.
@@ -214,8 +230,12 @@ shapes! {
     ManagedInstancesNetworkConfiguration {
         /// The IDs of the subnets to launch in.
         subnets: Vec<String>,
+        /// ACK Subnet objects, in place of subnets.
+        subnet_refs: Vec<Reference>,
         /// The IDs of the instances' security groups.
         security_groups: Vec<String>,
+        /// ACK SecurityGroup objects, in place of securityGroups.
+        security_group_refs: Vec<Reference>,
     }
 
     InstanceRequirementsRequest {
@@ -251,6 +271,8 @@ shapes! {
         /// The cluster.
         #[serde(rename = "eksClusterARN")]
         eks_cluster_arn: String,
+        /// An ACK Cluster object, in place of eksClusterARN.
+        eks_cluster_ref: Reference,
         /// The namespace there that holds the jobs' pods.
         kubernetes_namespace: String,
         /// The EKS access entry that lets Batch in.

@@ -1,4 +1,5 @@
 use crate::StringMap;
+use crate::references::Reference;
 use crate::shapes::shapes;
 
 shapes! {
@@ -14,9 +15,13 @@ shapes! {
         /// The IAM role that the job acts as.
         #[serde(rename = "jobRoleARN")]
         job_role_arn: String,
+        /// An ACK Role object, in place of jobRoleARN.
+        job_role_ref: Reference,
         /// The IAM role that pulls images, fetches secrets and ships logs.
         #[serde(rename = "executionRoleARN")]
         execution_role_arn: String,
+        /// An ACK Role object, in place of executionRoleARN.
+        execution_role_ref: Reference,
         /// The volumes that can be mounted.
         volumes: Vec<Volume>,
         /// Environment variables.
@@ -91,6 +96,8 @@ shapes! {
         /// The file system.
         #[serde(rename = "fileSystemID")]
         file_system_id: String,
+        /// An ACK FileSystem object, in place of fileSystemID.
+        file_system_ref: Reference,
         /// The folder in it to mount.
         root_directory: String,
         /// ENABLED to use TLS, or DISABLED.
@@ -105,6 +112,8 @@ shapes! {
         /// The access point to go through.
         #[serde(rename = "accessPointID")]
         access_point_id: String,
+        /// An ACK AccessPoint object, in place of accessPointID.
+        access_point_ref: Reference,
         /// ENABLED to mount as the job's role, or DISABLED.
         iam: String,
     }

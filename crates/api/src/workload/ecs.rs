@@ -4,6 +4,7 @@ use super::{
     Ulimit, Volume,
 };
 use crate::StringMap;
+use crate::references::Reference;
 use crate::shapes::shapes;
 
 shapes! {
@@ -20,6 +21,8 @@ shapes! {
         /// The IAM role that pulls images, fetches secrets and ships logs.
         #[serde(rename = "executionRoleARN")]
         execution_role_arn: String,
+        /// An ACK Role object, in place of executionRoleARN.
+        execution_role_ref: Reference,
         /// A Fargate version, or LATEST.
         platform_version: String,
         /// Who shares the IPC namespace: host, task or none.
@@ -27,6 +30,8 @@ shapes! {
         /// The IAM role that the containers act as.
         #[serde(rename = "taskRoleARN")]
         task_role_arn: String,
+        /// An ACK Role object, in place of taskRoleARN.
+        task_role_ref: Reference,
         /// Who shares the process namespace: host or task.
         pid_mode: String,
         /// Networking on Fargate.

@@ -80,11 +80,12 @@ mirror! {
     ComputeResource { r#type allocation_strategy minv_cpus maxv_cpus desiredv_cpus instance_types
         image_id subnets security_group_ids ec2_key_pair instance_role tags placement_group
         bid_percentage spot_iam_fleet_role launch_template ec2_configuration scaling_policy
-        managed_instances_provider capacity_tags }, ours [update_to_latest_image_version]
+        managed_instances_provider capacity_tags }, ours [update_to_latest_image_version
+        subnet_refs security_group_refs instance_role_ref spot_iam_fleet_role_ref]
     LaunchTemplateSpecification { launch_template_id launch_template_name version overrides
-        userdata_type }
+        userdata_type }, ours [launch_template_ref]
     LaunchTemplateSpecificationOverride { launch_template_id launch_template_name version
-        target_instance_types userdata_type }
+        target_instance_types userdata_type }, ours [launch_template_ref]
     Ec2Configuration { image_type image_id_override image_kubernetes_version }; theirs
         [batch_image_status]
     ComputeScalingPolicy { min_scale_down_delay_minutes }
@@ -93,13 +94,14 @@ mirror! {
     InstanceLaunchTemplate { ec2_instance_profile_arn network_configuration instance_requirements
         capacity_option_type storage_configuration monitoring fips_enabled capacity_reservations
         instance_metadata_tags_propagation local_storage_configuration }
-    ManagedInstancesNetworkConfiguration { subnets security_groups }
+    ManagedInstancesNetworkConfiguration { subnets security_groups },
+        ours [subnet_refs security_group_refs]
     InstanceRequirementsRequest { allowed_instance_types }
     ManagedInstancesStorageConfiguration { storage_size_gib }
     CapacityReservationRequest { reservation_group_arn reservation_preference }
     ManagedInstancesLocalStorageConfiguration { use_local_storage }
     InfrastructureOptimization { scale_in_after }
-    EksConfiguration { eks_cluster_arn kubernetes_namespace access_entry }
+    EksConfiguration { eks_cluster_arn kubernetes_namespace access_entry }, ours [eks_cluster_ref]
     EksAccessEntry { desired_state }; theirs [status]
     EcsSettings { container_insights }
     UpdatePolicy { terminate_jobs_on_update job_execution_timeout_minutes }
@@ -115,13 +117,13 @@ mirror! {
         environment mount_points readonly_root_filesystem privileged ulimits user instance_type
         resource_requirements linux_parameters log_configuration secrets network_configuration
         fargate_platform_configuration enable_execute_command ephemeral_storage runtime_platform
-        repository_credentials }
+        repository_credentials }, ours [job_role_ref execution_role_ref]
     ContainerOverrides { vcpus memory command instance_type environment resource_requirements }
     Volume { name host efs_volume_configuration s3files_volume_configuration }
     Host { source_path }
     EfsVolumeConfiguration { file_system_id root_directory transit_encryption
-        transit_encryption_port authorization_config }
-    EfsAuthorizationConfig { access_point_id iam }
+        transit_encryption_port authorization_config }, ours [file_system_ref]
+    EfsAuthorizationConfig { access_point_id iam }, ours [access_point_ref]
     S3FilesVolumeConfiguration { file_system_arn root_directory transit_encryption_port
         access_point_arn }
     KeyValuePair { name value }
@@ -141,7 +143,7 @@ mirror! {
     EcsProperties { task_properties }
     EcsTaskProperties { containers ephemeral_storage execution_role_arn platform_version ipc_mode
         task_role_arn pid_mode network_configuration runtime_platform volumes enable_execute_command
-        network_mode }
+        network_mode }, ours [execution_role_ref task_role_ref]
     TaskContainerProperties { name image command depends_on environment essential
         firelens_configuration linux_parameters log_configuration mount_points privileged
         readonly_root_filesystem repository_credentials resource_requirements secrets ulimits user
@@ -198,7 +200,8 @@ send! {
         desiredv_cpus instance_types image_id subnets security_group_ids ec2_key_pair instance_role
         tags placement_group bid_percentage launch_template ec2_configuration scaling_policy
         managed_instances_provider capacity_tags update_to_latest_image_version },
-        ours [spot_iam_fleet_role]
+        ours [spot_iam_fleet_role subnet_refs security_group_refs instance_role_ref
+        spot_iam_fleet_role_ref]
     ManagedInstancesProvider as UpdateManagedInstancesProviderConfiguration { propagate_tags
         infrastructure_role_arn instance_launch_template infrastructure_optimization }
     InstanceLaunchTemplate as InstanceLaunchTemplateUpdate { ec2_instance_profile_arn
@@ -206,5 +209,5 @@ send! {
         capacity_reservations instance_metadata_tags_propagation local_storage_configuration },
         ours [capacity_option_type fips_enabled]
     EksConfiguration as EksConfigurationUpdate { access_entry },
-        ours [eks_cluster_arn kubernetes_namespace]
+        ours [eks_cluster_arn eks_cluster_ref kubernetes_namespace]
 }

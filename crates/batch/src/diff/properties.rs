@@ -70,7 +70,7 @@ fn generate(rng: &mut Rng, field: &str, schema: &Value, values: Values) -> Value
                     .iter()
                     .any(|it| members.contains_key(*it));
                 // References are resolved before a comparison.
-                if (is_key || rng.bool()) && !has_rival && !name.ends_with("Ref") {
+                if (is_key || rng.bool()) && !has_rival && !name.contains("Ref") {
                     members.insert(name.clone(), generate(rng, name, inner, values));
                 }
             }

@@ -3,7 +3,7 @@
 use ack_batch_api::conditions::{Note, Reason, list};
 use ack_batch_api::crossplane::{EXTERNAL_NAME, Parameters, Report};
 use ack_batch_api::{Kind, StringMap};
-use ack_batch_aws::{Error, Observed};
+use ack_batch_aws::{Error, Observed, tags};
 use ack_batch_runtime::Place;
 use serde_json::{Value, json};
 
@@ -44,6 +44,9 @@ impl Reconcile<'_> {
             return Ok(before);
         }
         let mut job = self.read(id, place).await.map_err(|error| error.note())?;
+        if let Some(job) = &job {
+            self.check_policy(job)?;
+        }
         match job.as_mut().and_then(|job| job.report.take()) {
             Some(report) => self.report = *report,
             None if has_changed => self.report = summary,
@@ -74,6 +77,15 @@ impl Reconcile<'_> {
                 .aws
                 .session(&place.region, place.role.as_deref(), self.context.lane())?;
         Ok(aws.read(Kind::Job, id).await?.pop())
+    }
+
+    /// What a TenantPolicy keeps from the native Job is not read in here instead.
+    fn check_policy(&self, job: &Observed) -> Result<(), Note> {
+        let permissions = self.fronts.cluster.tenancy.permissions(&self.fronts.home)?;
+        let queue = job.detail("jobQueue").unwrap_or_default();
+        let namespace = job.owner().and_then(|owner| owner.split('/').nth(1));
+        let is_own = namespace == Some(&self.fronts.home) && job.tags.contains_key(tags::UID);
+        permissions.check_job(queue, is_own, "this object")
     }
 
     fn check_edits(&self, record: &Record, id: &str, place: &Place) -> Result<(), Note> {

@@ -5,12 +5,17 @@ use std::fmt;
 
 use ack_batch_api::annotations::DeletionPolicy;
 use ack_batch_api::annotations::namespace::{ALLOW_FROM, DELETION_POLICY};
-use ack_batch_api::{GROUP, InvalidSpec, Kind, SHARED_GROUP, VERSION, adoption_set, crossplane};
+use ack_batch_api::tenant_policy::Permissions;
+use ack_batch_api::{
+    GROUP, InvalidSpec, Kind, SHARED_GROUP, StringMap, VERSION, adoption_set, crossplane,
+    tenant_policy,
+};
 use serde_json::Value;
 
 use super::files::Text;
 use super::kustomize::is_local;
 use super::node::{Content, Node};
+use super::policy::{self, StatedPolicy};
 use super::yaml::{self, Budget, Failure};
 use super::{Errors, Manifest, Namespaces, invalid};
 
@@ -42,6 +47,7 @@ pub(super) struct Namespace {
     pub deletion_policy: Option<DeletionPolicy>,
     pub is_policy_invalid: bool,
     pub allow_from: String,
+    pub labels: StringMap,
     pub is_local: bool,
 }
 
@@ -54,6 +60,7 @@ pub(super) struct Documents {
     pub skipped: Vec<Skipped>,
     /// Those that are Namespaces, by name.
     pub namespaces: HashMap<String, Namespace>,
+    pub policies: Vec<StatedPolicy>,
 }
 
 enum Sort {
@@ -61,6 +68,7 @@ enum Sort {
     CrossplaneJob,
     AboutBatch,
     Namespace,
+    TenantPolicy,
     Other,
 }
 
@@ -94,6 +102,18 @@ impl Documents {
 
     pub fn is_empty(&self) -> bool {
         self.objects.is_empty() && self.others == 0
+    }
+
+    /// A Namespace that the input lacks has only the label that Kubernetes gives all.
+    pub fn grant_permissions(&mut self) {
+        let policies: Vec<_> = self.policies.iter().map(|it| it.policy.clone()).collect();
+        for object in &mut self.objects {
+            let name = &object.namespace;
+            let labels = self.namespaces.get(name).map(|it| it.labels.clone());
+            let mut labels = labels.unwrap_or_default();
+            labels.insert("kubernetes.io/metadata.name".to_owned(), name.clone());
+            object.permissions = Permissions::of(name, &labels, &policies, false);
+        }
     }
 
     fn add(&mut self, file: &str, node: &Node, namespaces: &Namespaces, errors: &mut Errors) {
@@ -131,9 +151,18 @@ impl Documents {
                     deletion_policy,
                     is_policy_invalid: deletion_policy.is_none() && !policy.is_empty(),
                     allow_from: annotation(ALLOW_FROM).to_owned(),
+                    labels: labels_of(node),
                     is_local: is_local(node),
                 };
                 self.namespaces.insert(name_of(node), namespace);
+            }
+            (_, Ok(Sort::TenantPolicy)) => {
+                self.others += 1;
+                self.policies.push(StatedPolicy {
+                    file: file.to_owned(),
+                    is_local: is_local(node),
+                    policy: policy::read(&name_of(node), node, &mut problems),
+                });
             }
             (_, Ok(Sort::AboutBatch)) => {
                 self.others += 1;
@@ -158,6 +187,12 @@ fn name_of(object: &Node) -> String {
         .to_owned()
 }
 
+fn labels_of(object: &Node) -> StringMap {
+    let labels = object.get("metadata").map(|it| it.json("labels"));
+    let labels = labels.and_then(|it| serde_json::from_str(&it).ok());
+    labels.unwrap_or_default()
+}
+
 fn group(api_version: &str) -> &str {
     api_version.split('/').next().unwrap_or_default()
 }
@@ -177,10 +212,11 @@ fn sort_of(object: &Node) -> Result<Sort, InvalidSpec> {
     let target = object.get("spec").and_then(|spec| spec.get("kubernetes"));
     let adopts = name == "AdoptedResource"
         && target.is_some_and(|it| it.text("group").starts_with("batch."));
-    if group == GROUP || (kind.is_ok() && near) {
+    if group == GROUP || ((kind.is_ok() || name == tenant_policy::KIND) && near) {
         expect(GROUP)?;
         match kind {
             Err(_) if name == adoption_set::KIND => Ok(Sort::AboutBatch),
+            Err(_) if name == tenant_policy::KIND => Ok(Sort::TenantPolicy),
             kind => kind
                 .map(Sort::Native)
                 .map_err(|problem| invalid("kind", problem)),

@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use ack_batch_api::annotations::DeletionPolicy;
 use ack_batch_api::conditions::Note;
+use ack_batch_api::tenant_policy::Permissions;
 use ack_batch_api::{InvalidSpec, Kind, LARGEST_SPEC, StringMap, check_size, crossplane};
 use ack_batch_aws::missing_fields;
 use ack_batch_runtime::Key;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::kustomize::{Listing, is_local};
@@ -35,6 +38,8 @@ pub struct Manifest {
     /// The deletion policy of its Namespace, if the input has that.
     pub(crate) default_policy: Option<DeletionPolicy>,
     pub(crate) allow_from: AllowFrom,
+    /// What the TenantPolicies of the input allow its namespace.
+    pub(crate) permissions: Permissions,
     pub(crate) annotations: StringMap,
     /// As JSON, which takes far less memory than its parts.
     spec: Result<String, Note>,
@@ -69,7 +74,7 @@ impl Manifest {
         if spec.len() <= LARGEST_SPEC {
             let spec = spec.parse().unwrap_or_default();
             if is_front {
-                front = front_spec(&spec, problems);
+                front = typed_spec(&spec, "Crossplane Job", problems);
             } else {
                 problems.extend(kind.spec_problems(&spec));
             }
@@ -89,6 +94,7 @@ impl Manifest {
             listing: Listing::Unknown,
             is_local: is_local(object),
             allow_from: AllowFrom::default(),
+            permissions: Permissions::default(),
             default_policy: None,
             annotations: metadata.annotations,
             spec: check_size(spec.len()).map(|()| spec),
@@ -131,7 +137,12 @@ impl Manifest {
     }
 }
 
-fn front_spec(given: &Value, problems: &mut Vec<InvalidSpec>) -> Option<crossplane::Spec> {
+/// The spec of an object that is of no Batch kind, but of this one.
+pub(super) fn typed_spec<T: Serialize + DeserializeOwned>(
+    given: &Value,
+    kind: &str,
+    problems: &mut Vec<InvalidSpec>,
+) -> Option<T> {
     let spec = serde_path_to_error::deserialize(given).map_err(|error| {
         let path = format!("spec.{}", error.path());
         problems.push(invalid(
@@ -139,10 +150,13 @@ fn front_spec(given: &Value, problems: &mut Vec<InvalidSpec>) -> Option<crosspla
             error.inner().to_string(),
         ));
     });
-    let spec: crossplane::Spec = spec.ok()?;
+    let spec: T = spec.ok()?;
     let unknown = missing_fields(given, &json!(spec)).into_iter();
-    problems.extend(
-        unknown.map(|path| invalid(format!("spec.{path}"), "a Crossplane Job has no such field")),
-    );
+    problems.extend(unknown.map(|path| {
+        invalid(
+            format!("spec.{path}"),
+            format!("a {kind} has no such field"),
+        )
+    }));
     Some(spec)
 }

@@ -10,6 +10,7 @@ mod kustomize;
 mod manifest;
 mod metadata;
 mod node;
+mod policy;
 mod yaml;
 
 use std::collections::BTreeSet;
@@ -119,6 +120,7 @@ impl Input {
             let doubt = "The base has no Batch objects, so all of these count as new.";
             warnings.doubts.push(doubt.to_owned());
         }
+        new.grant_permissions();
         let base = old.map(|old| base::pair(old, &mut new, &mut warnings));
         Ok(Self {
             objects: new.objects,
@@ -172,6 +174,9 @@ fn documents(
     documents
         .namespaces
         .retain(|_, it| listing(&it.file).of_object(it.is_local) != Listing::LeftOut);
+    documents
+        .policies
+        .retain(|it| listing(&it.file).of_object(it.is_local) != Listing::LeftOut);
     let allow_from = documents.namespaces.iter();
     let allow_from = allow_from.map(|(name, it)| (name.clone(), it.allow_from.clone()));
     let allow_from = AllowFrom::new(allow_from.collect());

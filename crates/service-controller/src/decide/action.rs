@@ -65,7 +65,7 @@ pub enum Query {
 /// What has to be read from the API server, not from a cache, just before a write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Check {
-    /// The Namespace and the IAMRoleSelectors, which give the role and the default policy.
+    /// The Namespace, the IAMRoleSelectors and the TenantPolicies.
     Tenancy,
     /// The objects that the spec refers to.
     Targets,
@@ -155,8 +155,11 @@ impl Write {
             // Storing the record is conditional on the object's version, which is check enough.
             Self::Create { .. } if records_first => &[Check::Tenancy, Check::Targets],
             Self::Create { .. } => &[Check::Tenancy, Check::Targets, Check::Object],
-            Self::Revise { .. } | Self::Update { .. } | Self::Release(_) => &[Check::Object],
-            Self::Disable(_)
+            // Nothing may block retaining.
+            Self::Release(_) => &[Check::Object],
+            Self::Revise { .. }
+            | Self::Update { .. }
+            | Self::Disable(_)
             | Self::Delete(_)
             | Self::Cancel { .. }
             | Self::Deregister(_)

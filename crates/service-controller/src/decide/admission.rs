@@ -4,14 +4,16 @@ use ack_batch_api::Kind;
 use ack_batch_api::annotations::{CANCEL, IGNORE_FIELD_DRIFT, REFRESH, REPLACEMENT, Settings};
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::kinds::job::TTL;
+use ack_batch_api::references::external;
 use ack_batch_aws::tags;
 use serde_json::Value;
 
 /// Checks what the schema cannot, and returns the spec without nulls.
 pub fn check_spec(kind: Kind, spec: &Value, settings: &Settings) -> Result<Value, Note> {
-    let spec = kind
+    let mut spec = kind
         .check_spec(spec)
         .map_err(|error| Reason::InvalidSpec.because(format!("{error}.")))?;
+    external::drop_empty_lists(&mut spec);
     if let Some(key) = tags::RESERVED
         .into_iter()
         .find(|key| spec["tags"].get(key).is_some())

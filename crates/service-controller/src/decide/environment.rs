@@ -80,7 +80,8 @@ fn manage(subject: &mut Subject, retires: bool) -> Flow {
     let next = subject.next_environment(current, &drift)?;
     let next = next.filter(|_| blocked.is_none());
     let mut retirement = Retirement::default();
-    if retires {
+    // Without a reference's value, an environment that the spec calls for would pass for unwanted.
+    if retires && blocked.is_none() {
         let policy = deletion::chosen(subject.facts, subject.settings, &subject.decision.record);
         retirement = subject.retirement(current, next.as_ref(), &policy)?;
     } else {

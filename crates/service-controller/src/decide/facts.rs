@@ -7,7 +7,9 @@ use std::time::Duration;
 use ack_batch_api::annotations::{DeletionPolicy, Settings};
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::kinds::job::{FailedChild, TTL};
+use ack_batch_api::references::external::{ExternalKind, ExternalStatus};
 use ack_batch_api::status::ResourceMetadata;
+use ack_batch_api::tenant_policy::Permissions;
 use ack_batch_api::{Identity, Kind, Standing, StringMap};
 use ack_batch_aws::{Error, Observed, Placement, Removal, tags};
 use ack_batch_runtime::Key;
@@ -48,6 +50,8 @@ pub struct Facts {
     pub location: Result<Location, Note>,
     /// The deletion policy of an object that states none.
     pub default_policy: Result<DeletionPolicy, Note>,
+    /// What the TenantPolicies allow. It is known if the location is.
+    pub permissions: Permissions,
     /// No read is older than this.
     pub now: Timestamp,
     pub periods: Periods,
@@ -120,6 +124,8 @@ pub struct Observations {
 pub struct Targets {
     /// One for each reference in the spec, in their order.
     pub links: Vec<Result<Target, Note>>,
+    /// The same for the references to other controllers' objects.
+    pub external: Vec<Result<ExternalTarget, Note>>,
     /// The object that manages the definition that a job names without a reference.
     pub definition: Option<Result<Target, Note>>,
     /// An AdoptedResource that is about to bind this object.
@@ -127,11 +133,13 @@ pub struct Targets {
 }
 
 #[derive(Clone, Debug)]
-pub struct Target {
-    pub id: ObjectId,
+pub struct Target<K = Kind> {
+    pub id: ObjectId<K>,
     /// Nothing if the object does not exist.
     pub state: Option<TargetState>,
 }
+
+pub type ExternalTarget = Target<ExternalKind>;
 
 #[derive(Clone, Debug, Default)]
 #[allow(
@@ -148,14 +156,16 @@ pub struct TargetState {
     pub resource: Option<ResourceMetadata>,
     /// Its ARN, or for a job its ID. An empty one cannot be known, and is not compared.
     pub value: Option<String>,
+    /// The name that its resource goes by.
+    pub name: Option<String>,
     /// The names of the environments that a rollout is taking its queues from.
     pub replaces: Vec<String>,
 }
 
 /// Another object, and the version at which it was seen.
 #[derive(Clone, Debug, PartialEq)]
-pub struct ObjectId {
-    pub kind: Kind,
+pub struct ObjectId<K = Kind> {
+    pub kind: K,
     pub key: Key,
     pub version: Option<u64>,
 }
@@ -203,6 +213,7 @@ impl Facts {
             settings,
             location: Err(unknown.clone()),
             default_policy: Err(unknown),
+            permissions: Permissions::default(),
             now: Timestamp::default(),
             periods: Periods::default(),
             waited: None,
@@ -248,7 +259,22 @@ impl TargetState {
             withdrawn: record.withdrawal().is_some(),
             resource: record.resource.clone(),
             value: value.map(str::to_owned),
+            name: record.name.clone(),
             replaces: others.map(|other| other.name.clone()).collect(),
+        }
+    }
+
+    pub fn of_external(status: ExternalStatus, deleting: bool) -> Self {
+        Self {
+            deleting,
+            synced: status.healthy,
+            resource: Some(ResourceMetadata {
+                arn: None,
+                owner_account_id: status.account.unwrap_or_default(),
+                region: status.region.unwrap_or_default(),
+            }),
+            value: status.value,
+            ..Self::default()
         }
     }
 }

@@ -129,9 +129,10 @@ pub(super) fn finding(kind: Kind, settings: &Settings) -> Settings {
 }
 
 pub(super) fn manage(subject: &mut Subject) -> Result<Action, Query> {
-    match lifecycle(subject.facts.kind).manage(subject) {
-        Err(Action::Observe(query)) => Err(query),
-        Ok(action) | Err(action) => Ok(action),
+    let flow = lifecycle(subject.facts.kind).manage(subject);
+    match subject.enforce_policy(flow) {
+        Action::Observe(query) => Err(query),
+        action => Ok(action),
     }
 }
 

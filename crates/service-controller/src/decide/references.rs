@@ -3,7 +3,7 @@
 use ack_batch_api::arn::short_name;
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::names;
-use ack_batch_api::references::{Link, links};
+use ack_batch_api::references::{Link, Referent, links};
 use ack_batch_aws::Update;
 use ack_batch_aws::diff::Change;
 use ack_batch_runtime::Key;
@@ -24,25 +24,29 @@ pub(super) enum Need {
 
 /// The object that a reference from this namespace means.
 pub fn target_key(link: &Link, from: &str) -> Result<Key, Note> {
-    let namespace = link.to.namespace.as_deref().filter(|it| !it.is_empty());
-    let key = Key::new(namespace.unwrap_or(from), &link.to.name);
-    if names::is_object_name(&link.to.name) && namespace.is_none_or(names::is_namespace) {
+    referent_key(&link.to, link.field.reference, from)
+}
+
+/// The same, for a reference to any kind, which is in `field`.
+pub fn referent_key(to: &Referent, field: &str, from: &str) -> Result<Key, Note> {
+    let namespace = to.namespace.as_deref().filter(|it| !it.is_empty());
+    let key = Key::new(namespace.unwrap_or(from), &to.name);
+    if names::is_object_name(&to.name) && namespace.is_none_or(names::is_namespace) {
         return Ok(key);
     }
     Err(Reason::InvalidSpec.because(format!(
-        "{} names {:?}, which no object can be called.",
-        link.field.reference,
+        "{field} names {:?}, which no object can be called.",
         key.to_string()
     )))
 }
 
-impl Target {
-    fn not_ready(&self, why: &str) -> Note {
+impl<K: Copy + std::fmt::Display> Target<K> {
+    pub(super) fn not_ready(&self, why: &str) -> Note {
         let (kind, key) = (self.id.kind, &self.id.key);
         Reason::ReferenceNotReady.because(format!("Waiting for the {kind} {key}, which {why}."))
     }
 
-    fn check_synced(&self, state: &TargetState) -> Result<(), Note> {
+    pub(super) fn check_synced(&self, state: &TargetState) -> Result<(), Note> {
         match state {
             TargetState { deleting: true, .. } => Err(self.not_ready("is being deleted")),
             TargetState { synced: false, .. } => Err(self.not_ready("is not synced yet")),
@@ -57,7 +61,7 @@ impl<'a> Subject<'a> {
     }
 
     /// Each reference of the stated spec, with its target.
-    fn links(&self) -> Flow<Vec<(Link, &'a Result<Target, Note>)>> {
+    pub(super) fn links(&self) -> Flow<Vec<(Link, &'a Result<Target, Note>)>> {
         let all = self.facts.spec.as_ref().map(links).unwrap_or_default();
         if all.is_empty() {
             return Ok(Vec::new());
@@ -67,10 +71,9 @@ impl<'a> Subject<'a> {
 
     /// Resolves what can be resolved, and gives the verdict if that is not all.
     pub(super) fn resolve(&mut self, need: Need) -> Flow<Option<Verdict>> {
-        let mut blocked = None;
+        let mut blocked = self.resolve_external(need)?;
         for (link, target) in self.links()? {
-            let resolved = Reason::Resolved.because("Every reference is resolved.");
-            self.decision.references.get_or_insert(resolved);
+            self.begin_resolving();
             let value = target.as_ref().map_err(Note::clone);
             let value = value.and_then(|target| self.value_of(target, need));
             // An empty value keeps the field in the spec, so that it is not taken for removed.
@@ -86,9 +89,15 @@ impl<'a> Subject<'a> {
         Ok(blocked)
     }
 
-    fn blocked_by(&mut self, target: Option<&Target>, note: Note) -> Verdict {
+    pub(super) fn begin_resolving(&mut self) {
+        let resolved = Reason::Resolved.because("Every reference is resolved.");
+        self.decision.references.get_or_insert(resolved);
+    }
+
+    pub(super) fn blocked_by(&mut self, target: Option<&Target>, note: Note) -> Verdict {
         self.decision.references = Some(note.clone());
         self.decision.dependency = target.map(|target| target.id.clone());
+        self.decision.external_dependency = None;
         match note.reason {
             Reason::ReferenceNotReady => Health::Blocked.with(note),
             _ => note.into(),

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use ack_batch_api::annotations::Settings;
 use ack_batch_api::conditions::Note;
+use ack_batch_api::references::external::ExternalKind;
 use ack_batch_api::status::{Status, SyncState};
 use ack_batch_aws::diff::Change;
 use ack_batch_aws::{Error, Observed};
@@ -37,6 +38,8 @@ pub struct Decision {
     pub wait: Option<Wait>,
     /// The object whose change is to bring the next reconcile.
     pub dependency: Option<ObjectId>,
+    /// The same, if that is another controller's.
+    pub external_dependency: Option<ObjectId<ExternalKind>>,
     pub references: Option<Note>,
     pub advisories: Vec<Note>,
     /// The differences that were made in AWS, and not by an edit.
@@ -60,6 +63,7 @@ impl Decision {
             awaits_prerequisite: false,
             wait: None,
             dependency: None,
+            external_dependency: None,
             references: None,
             advisories: Vec::new(),
             strayed: Vec::new(),
@@ -101,7 +105,7 @@ pub(crate) struct Subject<'a> {
     pub location: &'a Location,
     /// The spec, with the references that could be resolved.
     pub spec: Cow<'a, Value>,
-    /// Top-level fields that cannot be compared, because a reference in them is not resolved.
+    /// The fields that cannot be compared, because a reference in them is not resolved.
     pub unresolved: Vec<String>,
     /// What AWS has under the object's name or ID, once that is read.
     pub found: &'a [Observed],
@@ -134,7 +138,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn conclude(mut self, flow: Flow) -> Decision {
-        self.decision.action = flow.unwrap_or_else(|early| early);
+        self.decision.action = self.enforce_policy(flow);
         self.decision
     }
 

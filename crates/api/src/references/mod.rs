@@ -1,5 +1,7 @@
 //! References from one object to another, such as `jobQueueRef`.
 
+pub mod external;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -86,45 +88,60 @@ impl Link {
         }
     }
 
+    /// Where the reference is, such as `spec.dependsOn[0].jobRef`.
+    pub fn path(&self) -> String {
+        path_of(&self.holder, self.field.reference)
+    }
+
     /// The top-level field of the spec under which the resolved value belongs.
     pub fn top_level_field(&self) -> &str {
         self.holder.split('/').nth(1).unwrap_or(self.field.literal)
     }
 }
 
-/// Every reference in a spec.
+/// Every reference in a spec to one of our own kinds.
 pub fn links(spec: &Value) -> Vec<Link> {
     let mut found = Vec::new();
-    collect(spec, "", &mut found);
+    members(spec, "", &mut |holder, key, member| {
+        if let Some(field) = FIELDS.iter().find(|field| field.reference == key)
+            && let Ok(reference) = Reference::deserialize(member)
+        {
+            found.push(Link {
+                field,
+                to: reference.from,
+                holder: holder.to_owned(),
+            });
+        }
+    });
     found
 }
 
-fn collect(value: &Value, holder: &str, found: &mut Vec<Link>) {
-    match value {
-        Value::Object(members) => {
-            // Users' own keys, as in tags, hold only strings, so they are never visited.
-            let nested = members
-                .iter()
-                .filter(|(_, v)| v.is_object() || v.is_array());
-            for (key, member) in nested {
-                let field = FIELDS.iter().find(|field| field.reference == key);
-                match field.map(|field| (field, Reference::deserialize(member))) {
-                    Some((field, Ok(reference))) => found.push(Link {
-                        field,
-                        to: reference.from,
-                        holder: holder.to_owned(),
-                    }),
-                    _ => collect(member, &format!("{holder}/{key}"), found),
-                }
-            }
+/// Visits each member that is a structure or a list, with a JSON pointer to its holder and its key.
+/// Users' own keys, as in tags, hold only strings, so they are never visited.
+fn members(value: &Value, holder: &str, visit: &mut dyn FnMut(&str, &str, &Value)) {
+    let is_nested = |value: &Value| value.is_object() || value.is_array();
+    for (key, member) in value.as_object().into_iter().flatten() {
+        if is_nested(member) {
+            visit(holder, key, member);
+            members(member, &format!("{holder}/{key}"), visit);
         }
-        Value::Array(items) => {
-            for (index, item) in items.iter().enumerate() {
-                collect(item, &format!("{holder}/{index}"), found);
-            }
-        }
-        _ => {}
     }
+    for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+        if is_nested(item) {
+            members(item, &format!("{holder}/{index}"), visit);
+        }
+    }
+}
+
+/// The path of a field, given a JSON pointer to its holder.
+fn path_of(holder: &str, field: &str) -> String {
+    let steps = holder.split('/').skip(1).chain([field]);
+    steps.fold("spec".to_owned(), |path, step| {
+        match step.parse::<usize>() {
+            Ok(index) => format!("{path}[{index}]"),
+            Err(_) => format!("{path}.{step}"),
+        }
+    })
 }
 
 /// Replaces each literal value by a reference, where `object` knows what the target is called.
