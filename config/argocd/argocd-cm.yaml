@@ -52,3 +52,6 @@ data:
   resource.customizations.health.batch.services.k8s.aws_QuotaShare: *health
   resource.customizations.health.batch.services.k8s.aws_ServiceJob: *health
   resource.customizations.health.batch.services.k8s.aws_AdoptionSet: *health
+  # It has no status, for which a wildcard check of ACK's groups would wait for ever.
+  resource.customizations.health.batch.services.k8s.aws_TenantPolicy: |
+    return {status = "Healthy", message = "A TenantPolicy has no status."}

@@ -40,6 +40,7 @@ async fn health_follows_the_conditions_of_the_current_generation() {
     let drifted = [ready, ("ACK.Advisory", "True", "Drifted")];
     let mut cases = vec![
         (object("JobQueue", None, &[]), "Progressing", "Waiting"),
+        (object("TenantPolicy", None, &[]), "Healthy", "A Tenant"),
         (
             object("JobQueue", Some(1), &[ready]),
             "Progressing",

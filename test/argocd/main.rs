@@ -19,3 +19,4 @@ mod health;
 mod jobs;
 mod migration;
 mod replace;
+mod tenants;

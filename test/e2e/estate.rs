@@ -136,8 +136,9 @@ async fn the_samples_all_converge() {
     let mut applied = 0;
     for folder in std::fs::read_dir(repository_root().join("config/samples")).unwrap() {
         let folder = folder.unwrap().path();
-        // The demo applies these, to an estate of its own.
-        if !folder.ends_with("adoption") && !folder.ends_with("adoption-set") {
+        // The demo applies the first two, and the others need a cluster of their own.
+        let apart = ["adoption", "adoption-set", "ack-references", "tenants"];
+        if !apart.iter().any(|name| folder.ends_with(name)) {
             let args = [
                 "apply",
                 "-n",

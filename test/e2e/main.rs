@@ -46,6 +46,7 @@ mod plan_base;
 mod plan_doubts;
 mod plan_gate;
 mod plan_input;
+mod platform;
 mod pruned_fields;
 mod readiness;
 mod refused_edits;

@@ -148,7 +148,7 @@ impl Generator {
 
 /// The controller keeps these others to itself.
 fn is_for_aws(field: &str) -> bool {
-    !field.ends_with("Ref") && field != "ttlSecondsAfterFinished"
+    !field.contains("Ref") && field != "ttlSecondsAfterFinished"
 }
 
 /// Whether the CRD declares a field only in order to refuse it.

@@ -39,6 +39,8 @@ pub struct Reconcile {
     pub must_retain: bool,
     /// A user had cancelled the job before it began, and has not taken that back.
     pub must_not_submit: bool,
+    /// A TenantPolicy has allowed nothing ever since before it began.
+    pub must_not_write: bool,
 }
 
 enum Request {
@@ -166,6 +168,7 @@ impl World {
                 object,
                 timer: timer.map(|(_, wait, is_over)| (wait, is_over)),
                 namespace_retains: self.namespace_retains && !self.namespace_lags,
+                is_denied: self.is_denied != self.policy_lags,
                 filled: false,
                 found: None,
                 named: None,
@@ -182,6 +185,7 @@ impl World {
             has_annotated: false,
             repairs: self.history[who].is_damaged && self.objects[who] == Some(object),
             must_retain: self.must_retain(who),
+            must_not_write: self.is_denied,
             must_not_submit: self.history[who].is_cancelled,
         });
         Some(())
@@ -355,6 +359,7 @@ impl World {
             Query::Live(check) => {
                 if *check == Check::Tenancy {
                     (self.namespace_lags, seen.namespace_retains) = (false, self.namespace_retains);
+                    (self.policy_lags, seen.is_denied) = (false, self.is_denied);
                 }
                 seen.confirmed[*check as usize] = Some(*check);
             }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use ack_batch_api::annotations::{DeletionPolicy, Settings};
 use ack_batch_api::conditions::Reason;
 use ack_batch_api::status::Status;
+use ack_batch_api::tenant_policy::Permissions;
 use ack_batch_api::{Identity, Kind, Standing, StringMap};
 use ack_batch_aws::{Failure, Observed, Placement, Removal, lineage};
 use ack_batch_runtime::Key;
@@ -73,6 +74,7 @@ pub struct Seen {
     /// The timer, and whether it has run for the settle time.
     pub timer: Option<(Wait, bool)>,
     pub namespace_retains: bool,
+    pub is_denied: bool,
     pub filled: bool,
     pub found: Read<Aws>,
     pub named: Read<Aws>,
@@ -238,6 +240,7 @@ impl Seen {
             } else {
                 DeletionPolicy::Delete
             }),
+            permissions: Permissions::of("", &StringMap::new(), &[], self.is_denied),
             now: NOW.parse().unwrap(),
             periods: Periods {
                 settle: SETTLE,

@@ -249,6 +249,7 @@ checks! {
     creating_what_it_may_adopt filling_in_a_spec replacing_a_filled_in_spec
     adopting_with_a_spec creating_one_name_twice
     claiming_an_adopted_environment claiming_what_was_only_watched claiming_an_adopted_job
+    denying_a_job denying_an_environment
     refreshing_in_place rolling_out_edits rolling_out_bad_edits
     rolling_out_a_refresh rolling_out_what_was_adopted
 }

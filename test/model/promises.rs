@@ -41,6 +41,7 @@ pub struct History {
     /// No reconcile has run its course since a replace or a restore.
     pub is_damaged: bool,
     was_retained: bool,
+    pub was_denied: bool,
     /// It was deleted while a replace had dropped its finalizer.
     may_leave_resource: bool,
     /// Time, or the loss of the queue, has left no way to tell what became of its job.
@@ -165,6 +166,12 @@ impl World {
         let destroys = matches!(call, Call::Disable(_) | Call::Delete(_));
         if history.adopts && !history.was_edited && !history.was_deleted {
             self.broken = Some(Promise::AdoptionWritesNothing);
+        }
+        // Retaining makes no live check, so that nothing can block it. It removes only the object's own tags.
+        if reconcile.must_not_write
+            && (reconcile.seen.is_denied || !matches!(call, Call::Release(_)))
+        {
+            self.broken = Some(Promise::ANamespaceCannotHarmAnother);
         }
         // It is luck if AWS refuses this, as it does when the queue is gone.
         if matches!(call, Call::Create { .. }) && (history.runs > 0 || reconcile.must_not_submit) {
@@ -306,9 +313,13 @@ impl World {
             let may_stay = history.may_leave_some()
                 || history.adopts
                 || history.was_retained
+                || history.was_denied
                 || self.namespace_retains;
             return self.objects[who].is_none() && (!is_left || may_stay);
         };
+        if shown.reason == "PolicyDenied" {
+            return self.is_denied && !object.deleting;
+        }
         let wanted = aws::value_in(kind, object.spec.0);
         let actual = own
             .max_by_key(|it| it.number)

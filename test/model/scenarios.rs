@@ -11,7 +11,8 @@ use crate::decisions::Object;
 use crate::memo::Json;
 use crate::world::Edit::{
     self, Cancel, Change, ChangeBadly, Create, Delete, EndReadOnly, Expire, Rebuild, Refresh,
-    Replace, ReplaceWithMore, Restore, Retain, RetainNamespace, Revert, Set, Uncancel, Unrefresh,
+    Replace, ReplaceWithMore, Restore, Retain, RetainNamespace, Revert, Set, TogglePolicy,
+    Uncancel, Unrefresh,
 };
 use crate::world::Incident::{
     self, DaysPass, JobEnds, QueueIsDeleted, QueueIsMadeAgain, ResourceIsDeleted, StrangerCreates,
@@ -197,6 +198,18 @@ pub fn claiming_what_was_only_watched() -> Scenario {
 pub fn claiming_an_adopted_job() -> Scenario {
     let second = json!({JOB_ID: aws::job_id(1), ADOPTED: "true", DELETION_POLICY: "delete"});
     contested(Kind::Job, adopted_job(), second, &[Create, Cancel, Delete])
+}
+
+pub fn denying_a_job() -> Scenario {
+    alone(
+        Kind::Job,
+        &[TogglePolicy, Cancel, Restore, Delete],
+        &[JobEnds],
+    )
+}
+
+pub fn denying_an_environment() -> Scenario {
+    alone(ENVIRONMENT, &[TogglePolicy, Change, Retain, Delete], &[])
 }
 
 /// The older object starts with a spec that AWS refuses.

@@ -16,11 +16,15 @@ use crate::rollouts::Progress;
 use crate::scenarios::Scenario;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[allow(clippy::struct_excessive_bools, reason = "each is a fact of the world")]
 pub struct World {
     /// The object `it` in each of the two namespaces.
     pub objects: [Option<Object>; 2],
     pub shown: [Option<Shown>; 2],
     pub namespace_retains: bool,
+    /// A TenantPolicy that allows nothing selects both namespaces, and the cache has the opposite.
+    pub is_denied: bool,
+    pub policy_lags: bool,
     pub aws: Aws,
     /// The object is an environment with instances, and a queue refers to it.
     pub is_managed: bool,
@@ -61,6 +65,8 @@ pub enum Edit {
     Delete,
     Retain,
     RetainNamespace,
+    /// The platform makes that policy, or deletes it.
+    TogglePolicy,
     EndReadOnly,
     Cancel,
     /// Takes that annotation away again.
@@ -117,6 +123,16 @@ impl World {
         if edit == Edit::RetainNamespace {
             (!self.namespace_retains).then_some(())?;
             (self.namespace_retains, self.namespace_lags) = (true, lags);
+            return Some(());
+        }
+        if edit == Edit::TogglePolicy {
+            // A watch delivers in order, and this model has room for one event on its way.
+            (!self.policy_lags).then_some(())?;
+            (self.is_denied, self.policy_lags) = (!self.is_denied, lags);
+            history.was_denied = true;
+            if let Some(reconcile) = &mut self.reconcile {
+                reconcile.must_not_write = false;
+            }
             return Some(());
         }
         let new = match before {
@@ -190,7 +206,7 @@ impl World {
     }
 
     pub fn catch_up(&mut self) {
-        (self.stale, self.namespace_lags) = ([None; 2], false);
+        (self.stale, self.namespace_lags, self.policy_lags) = ([None; 2], false, false);
     }
 
     pub fn deliver(&mut self, kind: Kind) {
@@ -320,6 +336,6 @@ fn edited(kind: Kind, old: Object, file: Object, edit: Edit, history: &History) 
             generation: old.generation + 1,
             ..old
         }),
-        Edit::Create | Edit::RetainNamespace => None,
+        Edit::Create | Edit::RetainNamespace | Edit::TogglePolicy => None,
     }
 }

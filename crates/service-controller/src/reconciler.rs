@@ -141,7 +141,7 @@ impl KindReconciler {
             matters: |_, _| true,
         };
         cluster.dependents().add(own, key, dependency);
-        let is_itself = std::ptr::eq(cache, &**own) && other.key == *key;
+        let is_itself = std::ptr::eq(cache, own.as_ref()) && other.key == *key;
         // With a selector the cache never has another release's object.
         let has_changed = match cache.get(&other.key) {
             Some(now) => Some(now.version) > other.version,

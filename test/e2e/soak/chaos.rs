@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use batch_sim::{Effect, Fault, FaultHandle, Simulator};
 use lab::{Cluster, Controller, Namespace, eventually};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::work::Work;
-use crate::world::{brisk, metric};
+use crate::world::{brisk, metric, object};
 
 /// Longer than anything here hides or delays a write, as the default is for AWS.
 pub const SETTLE_SECONDS: u64 = 6;
@@ -45,6 +45,13 @@ impl<'a> Chaos<'a> {
         cluster
             .install_chart("ack", ns.name(), values.clone())
             .await;
+        // Odd seeds run under a TenantPolicy, which must refuse nothing that it allows.
+        if !seed.is_multiple_of(2) {
+            let kinds = ack_batch_api::tenant_policy::kinds().into_iter();
+            let all: Value = kinds.map(|kind| (kind, json!(["*"]))).collect();
+            let spec = json!({"namespaceSelector": {"names": []}, "manage": all, "adoptJobsFrom": ["*"], "roles": ["*"]});
+            ns.create(object("TenantPolicy", "all", spec)).await;
+        }
         let replica = brisk(cluster, &aws.url())
             .release("ack", ns.name())
             .values(values);

@@ -30,6 +30,8 @@ async fn the_controller_can_read_no_secret_and_delete_only_jobs() {
         ("default", "delete jobs.batch.services.k8s.aws", true),
         ("default", "deletecollection servicejobs", false),
         ("default", "patch adoptionsets", false),
+        ("default", "watch tenantpolicies", true),
+        ("default", "patch tenantpolicies", false),
         ("default", "create jobs.batch", false),
         ("default", "patch adoptedresources", false),
         ("default", "get configmaps/ack-role-account-map", false),
@@ -88,6 +90,25 @@ async fn namespace_scope_reaches_only_the_watched_namespaces() {
         let answer = may(cluster, &account, namespace, request).await;
         assert_eq!(answer, allowed, "{request} in {namespace}");
     }
+}
+
+#[tokio::test]
+async fn a_value_grants_reading_just_the_kinds_that_a_spec_can_refer_to() {
+    let granted = async |values| {
+        let objects = render(values).await;
+        let rules = objects.iter().flat_map(|object| items(&object["rules"]));
+        let mut all = BTreeSet::new();
+        for rule in rules.filter(|rule| rule["verbs"] == json!(["get", "list", "watch"])) {
+            let group = rule["apiGroups"][0].as_str().unwrap();
+            let plurals = strings(&rule["resources"]).into_iter();
+            all.extend(plurals.map(|plural| format!("{plural}.{group}")));
+        }
+        all
+    };
+    let with = granted(json!({"rbac": {"ackReferences": true}})).await;
+    let kinds = ack_batch_api::references::external::FIELDS.iter();
+    let kinds = kinds.map(|it| format!("{}.{}", it.target.plural, it.target.group()));
+    assert_eq!(&with - &granted(json!({})).await, kinds.collect());
 }
 
 #[tokio::test]

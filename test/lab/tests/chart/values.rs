@@ -117,6 +117,10 @@ async fn values_that_cannot_take_effect_are_refused_with_the_way_out() {
             "Set rbac.aggregate=false",
         ),
         (
+            json!({"installScope": "namespace", "rbac": {"clusterRoles": false}, "requireTenantPolicy": true}),
+            "Set requireTenantPolicy=false",
+        ),
+        (
             json!({"installScope": "namespace", "rbac": {"clusterRoles": false}, "crossplane": {"enabled": true}}),
             "Set crossplane.enabled=false",
         ),
