@@ -207,9 +207,9 @@ async fn it_follows_a_cluster_from_empty_to_sound_to_troubled() {
     let cli = Cli::new(BINARY, &aws.url()).env("KUBECONFIG", &kubeconfig);
     let found = async |status| findings(&check(&cli, &["--cluster"], status).await.1);
     let empty = found(1).await;
-    assert_eq!(empty.len(), 11);
+    assert_eq!(empty.len(), 12);
     assert!(empty.contains(&format!("crds jobqueues.{GROUP} Missing")));
-    assert_eq!(empty[10], "controller Deployment Missing");
+    assert_eq!(empty[11], "controller Deployment Missing");
 
     let values = json!({"nameOverride": "renamed"});
     // There is no kubelet, so the test says how the pod is.
