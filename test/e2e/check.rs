@@ -239,7 +239,7 @@ async fn it_follows_a_cluster_from_empty_to_sound_to_troubled() {
     system.patch_status("Deployment", name, ready).await;
     let (text, report) = check(&cli, &["--cluster", "--context", "lab"], 0).await;
     assert!(
-        text.stdout.contains("CRDs: 12 at v1alpha1"),
+        text.stdout.contains("CRDs: 13 at v1alpha1"),
         "{}",
         text.stdout
     );

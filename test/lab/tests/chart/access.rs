@@ -165,12 +165,12 @@ async fn aggregation_adds_to_view_and_edit_only_when_asked() {
 }
 
 #[tokio::test]
-async fn the_roles_cover_every_crd() {
+async fn the_roles_cover_every_namespaced_crd_and_give_users_no_tenant_policy() {
     let objects = render_chart(&Release::default(), &json!({})).await;
     let group = "batch.services.k8s.aws";
-    let crds = objects
-        .iter()
-        .filter(|object| object["spec"]["group"] == group);
+    let crds = objects.iter().filter(|object| {
+        object["spec"]["group"] == group && object["spec"]["scope"] == "Namespaced"
+    });
     let plurals: BTreeSet<_> = crds
         .filter_map(|crd| crd["spec"]["names"]["plural"].as_str())
         .collect();
