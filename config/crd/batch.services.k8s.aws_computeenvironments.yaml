@@ -802,7 +802,7 @@ spec:
                 description: AWS's explanation of the status.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting, Denied or Pending."
                 type: string
               syncedValues:
                 description: >-

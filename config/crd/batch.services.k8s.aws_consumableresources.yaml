@@ -192,7 +192,7 @@ spec:
                 description: REPLENISHABLE or NON_REPLENISHABLE.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting, Denied or Pending."
                 type: string
               syncedValues:
                 description: >-

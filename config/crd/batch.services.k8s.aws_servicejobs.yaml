@@ -353,7 +353,7 @@ spec:
                 description: A copy of the submit-intent annotation, until the job is known to run this spec.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting, Denied or Pending."
                 type: string
               syncedValues:
                 description: >-

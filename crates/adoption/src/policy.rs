@@ -2,7 +2,7 @@
 
 use ack_batch_api::Kind;
 use ack_batch_api::conditions::Note;
-use ack_batch_api::tenant_policy::{Access, Mention, Permissions, mentions};
+use ack_batch_api::tenant_policy::{Access, Permissions, mentions};
 use ack_batch_aws::{Observed, tags};
 use ack_batch_runtime::Key;
 
@@ -60,8 +60,6 @@ impl Allowance {
         if permissions.is_free() || self.access == Access::Use(self.kind) {
             return Ok(());
         }
-        let all = mentions(self.kind, &found.spec).into_iter();
-        all.map(Mention::in_aws)
-            .try_for_each(|it| permissions.check_mention(&it))
+        permissions.check_inherited(&mentions(self.kind, &found.spec))
     }
 }

@@ -40,7 +40,7 @@ pub struct Status {
     /// Whether the spec may have come from AWS, so that a replace clears no field.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub filled_in: bool,
-    /// What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending.
+    /// What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting, Denied or Pending.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub sync_state: Option<SyncState>,
@@ -115,6 +115,8 @@ pub enum SyncState {
     Refused,
     /// AWS refused a write that names something which it does not have ready.
     Waiting,
+    /// A TenantPolicy refuses the object, so deleting it leaves AWS alone.
+    Denied,
     #[default]
     #[serde(other)]
     Pending,

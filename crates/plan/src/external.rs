@@ -1,24 +1,34 @@
 //! What can be said of references to other ACK controllers' objects, whose values only the cluster has.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ack_batch_api::conditions::list;
-use ack_batch_api::references::external::ExternalLink;
+use ack_batch_api::references::external::{ExternalLink, external_links};
 use ack_batch_api::tenant_policy::Permissions;
 use ack_batch_aws::Error;
-use ack_batch_service_controller::{Facts, PlannedAction, preview_edit};
+use ack_batch_aws::diff::Path;
+use ack_batch_runtime::Key;
+use ack_batch_service_controller::{Facts, PlannedAction, preview_edit, referent_key};
+use serde_json::Value;
 
 use crate::Outcome;
 use crate::base::Earlier;
-use crate::index::external_links_of;
 use crate::subject::Subject;
 
-fn fields<'a>(links: impl Iterator<Item = &'a ExternalLink>) -> String {
-    list(
-        links
-            .map(ExternalLink::literal_path)
-            .collect::<BTreeSet<_>>(),
-    )
+/// The objects that a spec refers to, by the field that they stand for. Their order means nothing.
+type Referents = BTreeMap<String, BTreeSet<Result<Key, String>>>;
+
+fn field(spec: &Value, link: &ExternalLink) -> String {
+    Path::of(spec, &link.literal_pointer()).to_string()
+}
+
+fn referents(spec: &Value, home: &str) -> Referents {
+    let mut all = Referents::new();
+    for link in external_links(spec) {
+        let key = referent_key(&link.to, "", home).map_err(|it| it.message);
+        all.entry(field(spec, &link)).or_default().insert(key);
+    }
+    all
 }
 
 impl Outcome<'_> {
@@ -29,22 +39,29 @@ impl Outcome<'_> {
         earlier: Option<&Earlier<'_>>,
         facts: &Facts,
     ) -> Result<(), Error> {
-        let links = external_links_of(subject);
-        if links.is_empty() {
+        let (Ok(spec), Ok(settings)) = (&facts.spec, &facts.settings) else {
+            return Ok(());
+        };
+        let new = referents(spec, facts.key.namespace());
+        if new.is_empty() {
             return Ok(());
         }
         self.note(format!(
             "plan cannot compare {}: only the cluster has the values of other ACK controllers' objects.",
-            fields(links.iter())
+            list(new.keys())
         ));
-        let old = earlier.and_then(|it| it.entry.admitted()?.facts.spec.as_ref().ok());
-        let (Some(old), Ok(new), Ok(settings)) = (old, &facts.spec, &facts.settings) else {
+        let Some(old) = earlier.and_then(|it| it.entry.admitted()?.facts.spec.as_ref().ok()) else {
             return Ok(());
         };
-        let is_edited = |link: &ExternalLink| link.stated_in(old) != link.stated_in(new);
-        let is_written = self.preview.current.is_some() && settings.may_update();
+        let old = referents(old, facts.key.namespace());
+        let is_edited = |field: &String| old.get(field) != new.get(field);
+        let edited = list(new.keys().filter(|it| is_edited(it)));
         let is_refused = matches!(self.preview.action, PlannedAction::Refused(_));
-        if is_refused || !is_written || !links.iter().any(is_edited) {
+        if edited.is_empty()
+            || is_refused
+            || self.preview.current.is_none()
+            || !settings.may_update()
+        {
             return Ok(());
         }
         // A policy has allowed all that is known, and would refuse any stand-in for a role.
@@ -57,12 +74,12 @@ impl Outcome<'_> {
             .targets
             .iter_mut()
             .flat_map(|it| &mut it.external);
-        for (link, target) in links.iter().zip(targets).filter(|it| is_edited(it.0)) {
+        let links = external_links(spec).into_iter().zip(targets);
+        for (link, target) in links.filter(|it| is_edited(&field(spec, &it.0))) {
             if let Some(state) = target.as_mut().ok().and_then(|it| it.state.as_mut()) {
                 state.value = Some(link.stand_in());
             }
         }
-        let edited = fields(links.iter().filter(|it| is_edited(it)));
         let ask = |facts: &Facts| preview_edit(facts, &subject.record);
         let preview = subject.ask(&mut changed, ask).await?;
         if let PlannedAction::Refused(refusal) = &preview.action {

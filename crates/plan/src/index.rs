@@ -194,7 +194,7 @@ fn links_of(subject: &Subject) -> Vec<Link> {
     subject.facts.spec.as_ref().map(links).unwrap_or_default()
 }
 
-pub(crate) fn external_links_of(subject: &Subject) -> Vec<ExternalLink> {
+fn external_links_of(subject: &Subject) -> Vec<ExternalLink> {
     let spec = subject.facts.spec.as_ref();
     spec.map(external_links).unwrap_or_default()
 }

@@ -26,12 +26,13 @@ pub struct Claim {
 impl Claim {
     pub fn standing(&self) -> Standing {
         let resource = self.identity.key.as_deref().unwrap_or_default();
-        match Standing::of(resource, &self.settings, &self.status, self.object.created) {
-            // A tenant's annotations hold a resource only until its first reconcile. Otherwise one
-            // that is denied or paused could keep a resource from those who may have it.
-            Standing::Annotated(_) if !self.permissions.is_free() && self.object.has_status() => {
-                Standing::Bystander
-            }
+        let object = &self.object;
+        // A tenant's annotations hold a resource only while its first reconcile is still to come.
+        // Otherwise one that is denied or paused could keep a resource from those who may have it.
+        let has_had_its_turn = object.has_status() || object.deleting;
+        match Standing::of(resource, &self.settings, &self.status, object.created) {
+            Standing::Writer => Standing::Writer,
+            _ if has_had_its_turn && !self.permissions.is_free() => Standing::Bystander,
             standing => standing,
         }
     }

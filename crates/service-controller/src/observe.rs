@@ -8,6 +8,8 @@ use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::references::external::{ExternalLink, external_links};
 use ack_batch_api::references::{Referent, links};
 use ack_batch_api::selection::Filter;
+use ack_batch_api::status::SyncState;
+use ack_batch_api::tenant_policy::Access;
 use ack_batch_api::{Kind, Lane, Standing, check_size, tracking};
 use ack_batch_aws::{Error, Observed, Phase, Session, Sieve, lineage, resource};
 use ack_batch_runtime::{Claim, Cluster, Key, Object};
@@ -183,7 +185,8 @@ impl Observer<'_> {
         // One that is yet to bind waits for this object to be synced.
         let writer = writers
             .first()
-            .filter(|it| it.standing() == Standing::Writer)?;
+            .filter(|it| it.standing() == Standing::Writer)
+            .filter(|it| it.status.sync_state != Some(SyncState::Denied))?;
         let Object { key, deleting, .. } = &*writer.object;
         let settings = Settings::parse(&writer.object.annotations).ok()?;
         let reach = (self.cluster.tenancy).check_reach(key.namespace(), own.namespace());
@@ -316,7 +319,9 @@ impl Observer<'_> {
             short_name(name),
             &Key::new("", ""),
         );
-        let managers = writers.into_iter().filter(|writer| !writer.status.excluded);
+        let access = Access::Manage(Kind::JobDefinition);
+        let may_manage = |it: &Claim| !it.status.excluded && it.permissions.allows(access, name);
+        let managers = writers.into_iter().filter(may_manage);
         let mut keys = managers.map(|writer| writer.object.key.clone());
         keys.find(|key| key.namespace() == facts.key.namespace())
     }

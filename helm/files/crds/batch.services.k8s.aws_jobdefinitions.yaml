@@ -2695,7 +2695,7 @@ spec:
                 description: ACTIVE while the revision can be used.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting, Denied or Pending."
                 type: string
               syncedValues:
                 description: >-

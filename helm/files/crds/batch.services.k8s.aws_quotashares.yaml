@@ -233,7 +233,7 @@ spec:
                 description: CREATING, UPDATING, VALID, INVALID or DELETING.
                 type: string
               syncState:
-                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting or Pending."
+                description: "What the last reconcile found: Synced, SyncedWithAdvisory, Refused, Waiting, Denied or Pending."
                 type: string
               syncedValues:
                 description: >-

@@ -6,6 +6,7 @@ use lab::{Cli, eventually};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::capacity::{REPLACEMENT, order_of, pool};
 use crate::estate::{definition, queue_on};
 use crate::plan_base::{Change, actions};
 
@@ -47,6 +48,39 @@ async fn tightening_a_policy_deletes_nothing_and_ends_no_job() {
     }
     ns.synced("Job", "ended").await;
     assert_eq!(world.writes(), [""; 0]);
+}
+
+#[tokio::test]
+async fn a_refused_queue_keeps_its_environment_and_does_not_stall_the_rollout() {
+    let (world, platform) =
+        start(|_| json!({"enableCrossNamespace": true, "submitSettleSeconds": 1})).await;
+    let (ns, kind) = (&world.ns, "ComputeEnvironment");
+    let environment = object(kind, "pool", pool("subnet-a"));
+    platform
+        .create(annotated(environment, &[(REPLACEMENT, "blue-green")]))
+        .await;
+    let mut queue = queue_on("pool");
+    queue["computeEnvironmentOrder"][0]["computeEnvironmentRef"]["from"]["namespace"] =
+        platform.name().into();
+    ns.create(object("JobQueue", "own", queue)).await;
+    ns.synced("JobQueue", "own").await;
+    let mut policy = json!({"manage": {"JobQueue": ["own"]}});
+    allow(ns, policy.clone()).await;
+    denied(ns, "JobQueue", "own", "computeEnvironmentRef").await;
+
+    platform
+        .patch(kind, "pool", json!({"spec": pool("subnet-b")}))
+        .await;
+    let is_held = |it: &Value| is_synced(it) && it["status"]["rollout"]["step"] == "Held";
+    platform
+        .wait_for(kind, "pool", "synced, and held", is_held)
+        .await;
+    assert_eq!(order_of(&world.aws, "own"), ["pool"]);
+
+    policy["use"] = json!({kind: ["pool"]});
+    allow(ns, policy).await;
+    let has_moved = async || (order_of(&world.aws, "own") != ["pool"]).then_some(());
+    eventually("the queue to move", has_moved).await;
 }
 
 #[tokio::test]

@@ -315,3 +315,54 @@ async fn plan_says_what_it_cannot_compare_and_takes_an_edited_reference_for_a_ch
         .await;
     assert!(output.status.success(), "{output:?}");
 }
+
+#[tokio::test]
+async fn plan_tells_an_edited_reference_from_its_neighbours_and_from_a_new_order() {
+    let aws = Simulator::start().await.unwrap();
+    let mut existing = fixtures::container_definition("it");
+    let volume =
+        |name, field: &str, value| json!({"name": name, "efsVolumeConfiguration": {field: value}});
+    existing["containerProperties"]["jobRoleArn"] = json!(format!("{IAM}:role/old"));
+    existing["containerProperties"]["volumes"] =
+        json!(["a", "b"].map(|it| volume(it, "fileSystemId", json!("fs-1"))));
+    aws.create("RegisterJobDefinition", existing);
+    seed(&aws);
+    let input = |role, second, subnets: [&str; 2]| {
+        let volumes = [("a", "first"), ("b", second)]
+            .map(|(name, to)| volume(name, "fileSystemRef", reference(to)));
+        let container = json!({"jobRoleRef": reference(role), "volumes": volumes});
+        let resources = json!({"subnetRefs": subnets.map(reference)});
+        let policy = json!({
+            "namespaceSelector": {"names": []},
+            "manage": {"JobDefinition": ["*"], ENVIRONMENT: ["*"]},
+            "roles": ["arn:aws:iam::*:role/onco/*"],
+        });
+        [
+            object(
+                "JobDefinition",
+                "it",
+                json!({"containerProperties": container}),
+            ),
+            object(ENVIRONMENT, "env", json!({"computeResources": resources})),
+            object("TenantPolicy", "all", policy),
+        ]
+        .map(|it| annotated(it, &[(ADOPTED, "true")]))
+    };
+    let mut with_image = input("new", "second", ["a", "b"]);
+    with_image[0]["spec"]["containerProperties"]["image"] = json!("new");
+    for (new, expected) in [
+        (
+            input("old", "second", ["b", "a"]),
+            "it nothing, env nothing",
+        ),
+        (
+            input("old", "third", ["a", "b"]),
+            "it new-revision, env nothing",
+        ),
+        (with_image, "it new-revision, env nothing"),
+    ] {
+        let change = Change::of(&input("old", "second", ["a", "b"]), &new);
+        let plan = change.json(&Cli::new(BINARY, &aws.url()), &[]).await;
+        assert_eq!(actions(&plan), expected, "{plan:#}");
+    }
+}

@@ -31,12 +31,23 @@ fn forbidden() -> Vec<(Value, &'static str)> {
     let payload = json!(json!({"TrainingJobName": "model", "RoleArn": admin}).to_string());
     let queue = |name| object("JobQueue", name, json!({"state": "DISABLED"}));
     let by_arn = json!({"arn": arn("job-queue/secret")}).to_string();
+    let intent = json!({
+        "name": "x", "queue": "secret", "uid": "x", "account": batch_sim::ACCOUNT, "region": batch_sim::REGION,
+        "at": "2030-01-01T00:00:00Z",
+    });
     let by_reference = json!({"jobQueueRef": {"from": {"name": "secret", "namespace": "OTHER"}}, "jobQueue": "queue", "jobDefinition": "def"});
     vec![
         (job("by-name", "secret", "def"), "spec.jobQueue names"),
         (
             job("by-arn", &arn("job-queue/secret"), "def"),
             "use.JobQueue",
+        ),
+        (
+            annotated(
+                job("probing", "queue", "def"),
+                &[(SUBMIT_INTENT, &intent.to_string())],
+            ),
+            "submit-intent",
         ),
         (job("definition", "queue", "root:1"), "use.JobDefinition"),
         (
@@ -136,6 +147,9 @@ async fn a_spec_can_name_only_what_the_policy_allows() {
         reference("onco-align"),
     );
     ns.create(by_reference).await;
+    // The refused object onco-renamed names this job's definition, and is not waited for.
+    ns.create(job("literal", "queue", "def")).await;
+    ns.synced("Job", "literal").await;
     ns.create(service_job("fine")).await;
     other.create(job("free", "secret", "def")).await;
     ns.synced("Job", "fine").await;
@@ -171,10 +185,13 @@ async fn a_new_image_does_not_inherit_a_role_that_the_spec_leaves_out_or_ignores
             ns,
             "JobDefinition",
             name,
-            "AWS's own spec.containerProperties.jobRoleARN",
+            "role that AWS has in spec.containerProperties.jobRoleARN",
         )
         .await;
     }
+    ns.annotate("JobDefinition", "onco-ignored", DELETION_POLICY, "delete")
+        .await;
+    ns.remove("JobDefinition", "onco-ignored").await;
     assert_eq!(world.writes(), [""; 0]);
 
     let own = json!({"spec": {"containerProperties": {"jobRoleARN": own}}});
@@ -260,5 +277,24 @@ async fn a_crossplane_job_goes_by_the_policy_of_its_namespace() {
     assert_eq!(world.writes(), [""; 0]);
     ns.create(front("allowed", "queue")).await;
     ns.because("CrossplaneJob", "allowed", "Ready", "Available")
+        .await;
+}
+
+#[tokio::test]
+async fn an_object_that_is_never_reconciled_keeps_nothing_from_others() {
+    let (mut world, other) = plain().await;
+    let ns = &world.ns;
+    allow(ns, json!({})).await;
+    world.controller.kill();
+    let mut squatter = annotated(
+        object("JobQueue", "queue", Value::Null),
+        &[(ADOPTED, "true")],
+    );
+    squatter["metadata"]["finalizers"] = json!(["example.com/stays"]);
+    ns.create(squatter).await;
+    ns.delete("JobQueue", "queue").await;
+    world.controller.restart().await;
+    other
+        .adopt("JobQueue", "queue", json!({"nameOrID": "queue"}))
         .await;
 }

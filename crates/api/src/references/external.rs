@@ -150,15 +150,9 @@ impl ExternalLink {
         path_of(&self.holder, self.field.reference)
     }
 
-    /// The field that it stands for, as `ignore-field-drift` would name it.
-    pub fn literal_path(&self) -> String {
-        let path = path_of(&self.holder, self.field.literal);
-        crate::names::without_items(path.trim_start_matches("spec."))
-    }
-
-    /// What a spec has in the place of this reference, or of its list.
-    pub fn stated_in<'a>(&self, spec: &'a Value) -> Option<&'a Value> {
-        spec.pointer(&self.holder)?.get(self.field.reference)
+    /// A JSON pointer to the field that it stands for.
+    pub fn literal_pointer(&self) -> String {
+        format!("{}/{}", self.holder, self.field.literal)
     }
 
     /// What takes the place of a value that is not known. It is never sent to AWS.

@@ -43,13 +43,6 @@ impl Mention {
         })
     }
 
-    /// The same, for a value that comes from AWS and not from the user's spec.
-    #[must_use]
-    pub fn in_aws(self) -> Self {
-        let path = format!("AWS's own {}", self.path);
-        Self { path, ..self }
-    }
-
     /// Whether the other one is this, perhaps as the ARN that AWS has made of a name.
     pub fn covers(&self, other: &Self) -> bool {
         self.kind == other.kind && [&other.value, short_name(&other.value)].contains(&&*self.value)

@@ -147,6 +147,15 @@ impl Permissions {
         self.check(kind.map_or(Access::Role, Access::Use), value, path)
     }
 
+    /// The same for values that AWS has and a spec would take on, which a refusal does not repeat.
+    pub fn check_inherited(&self, mentions: &[Mention]) -> Result<(), Note> {
+        let Some(refused) = mentions.iter().find(|it| self.check_mention(it).is_err()) else {
+            return Ok(());
+        };
+        let access = refused.kind.map_or(Access::Role, Access::Use);
+        Err(self.denial(access, &format!("that AWS has in {}", refused.path)))
+    }
+
     /// The policies in words, unless the namespace is free or has none.
     pub fn describe(&self) -> Option<String> {
         let names = list(self.policies.iter().flatten().map(|it| &it.name));

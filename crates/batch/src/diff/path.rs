@@ -16,6 +16,18 @@ enum Segment {
 }
 
 impl Path {
+    /// The place in a spec that a JSON pointer leads to.
+    pub fn of(spec: &Value, pointer: &str) -> Self {
+        let (mut path, mut value) = (Self::default(), spec);
+        for step in pointer.split('/').skip(1) {
+            (path, value) = match step.parse::<usize>() {
+                Ok(index) => (path.item_of(&value[index], index), &value[index]),
+                Err(_) => (path.field(step), &value[step]),
+            };
+        }
+        path
+    }
+
     #[must_use]
     pub fn field(&self, name: &str) -> Self {
         self.with(Segment::Field(name.to_owned()))

@@ -2,6 +2,7 @@
 
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::references::external::{ExternalLink, external_links};
+use ack_batch_aws::diff::Path;
 use serde_json::Value;
 
 use super::facts::ExternalTarget;
@@ -35,7 +36,8 @@ impl<'a> Subject<'a> {
             }
             // This keeps the field in the spec, so that it is taken neither for removed nor for missing.
             link.resolve(self.spec.to_mut(), &link.stand_in());
-            self.unresolved.push(link.literal_path());
+            let path = Path::of(&self.spec, &link.literal_pointer());
+            self.unresolved.push(path.to_string());
             if let Err(note) = value {
                 blocked = Some(self.blocked_by(None, note));
                 self.decision.external_dependency = target.as_ref().ok().map(|it| it.id.clone());

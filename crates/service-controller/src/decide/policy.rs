@@ -3,6 +3,8 @@
 use ack_batch_api::Kind;
 use ack_batch_api::annotations::DeletionPolicy;
 use ack_batch_api::conditions::{Note, Reason};
+use ack_batch_api::names::without_items;
+use ack_batch_api::status::SyncState;
 use ack_batch_api::tenant_policy::{Access, Mention, mentions};
 use ack_batch_aws::diff::{FieldOwnership, compare};
 use ack_batch_aws::tags;
@@ -27,11 +29,17 @@ impl Subject<'_> {
             current: None,
             ..self.clone()
         };
+        let was_denied = self.record.sync_state == SyncState::Denied;
         let denial = match fresh.check_policy(&action) {
+            // The cause may have been an edit, or a target that has gone since.
+            Ok(()) if facts.deleting && was_denied => {
+                Reason::PolicyDenied.because("A TenantPolicy had refused the object.")
+            }
             Ok(()) => return action,
             Err(Action::Report(verdict)) => verdict.note,
             Err(query) => return query,
         };
+        fresh.decision.is_denied = was_denied || permissions.doubt().is_none();
         *self = fresh;
         let retains = chosen(facts, self.settings, self.record) == Ok(DeletionPolicy::Retain);
         match (facts.deleting, permissions.doubt()) {
@@ -68,9 +76,7 @@ impl Subject<'_> {
         }
         self.check_spec(|it| permissions.check_mention(it))?;
         let taken = self.taken_from_aws(action);
-        Ok(taken
-            .iter()
-            .try_for_each(|it| permissions.check_mention(it))?)
+        Ok(permissions.check_inherited(&taken)?)
     }
 
     fn name_field(&self) -> &'static str {
@@ -96,6 +102,10 @@ impl Subject<'_> {
         let only_reads = matches!(action, Action::Observe(_));
         if only_reads || facts.deleting || self.key().is_some() || self.record.has_ended() {
             return Ok(());
+        }
+        if let Some(intent) = &self.record.intent {
+            let access = Access::Use(Kind::JobQueue);
+            permissions.check(access, &intent.queue, "the annotation submit-intent")?;
         }
         let only_adopts = self.never_creates();
         self.check_spec(|it| match it.kind {
@@ -161,6 +171,14 @@ impl Subject<'_> {
             _ => return Vec::new(),
         };
         found.retain(|it| !stated.iter().any(|stated| stated.covers(it)));
-        found.into_iter().map(Mention::in_aws).collect()
+        // Only a plan gets here with a reference whose value it cannot know.
+        let unknown = self.unresolved.iter().map(|it| without_items(it));
+        let unknown: Vec<_> = unknown.map(|it| format!("spec.{it}")).collect();
+        found.retain(|it| {
+            !unknown
+                .iter()
+                .any(|field| without_items(&it.path).starts_with(field))
+        });
+        found
     }
 }

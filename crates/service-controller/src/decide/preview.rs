@@ -6,6 +6,7 @@ use ack_batch_api::Kind;
 use ack_batch_api::annotations::{AdoptionPolicy, CANCEL, PAUSED, READ_ONLY, Settings};
 use ack_batch_api::conditions::{Note, Reason};
 use ack_batch_api::references::links;
+use ack_batch_api::tenant_policy::Access;
 use ack_batch_aws::diff::{Change, owned_fields};
 use ack_batch_aws::{Effect, Observed, Phase, resource};
 
@@ -105,7 +106,9 @@ pub fn preview(facts: &Facts, record: &Record) -> Result<Preview, Query> {
     let (current, has_key) = (subject.current.unwrap_or(first), subject.key().is_some());
     preview.compare(&mut subject, current);
     preview.guess_at_edits(subject, current);
-    preview.explain(settings, has_key);
+    let name = preview.current.as_ref().map_or("", |it| &it.name);
+    let may_manage = kind.runs_once() || facts.permissions.allows(Access::Manage(kind), name);
+    preview.explain(settings, has_key, may_manage);
     Ok(preview)
 }
 
@@ -270,10 +273,15 @@ impl Preview {
         }
     }
 
-    fn explain(&mut self, settings: &Settings, has_key: bool) {
+    fn explain(&mut self, settings: &Settings, has_key: bool, may_manage: bool) {
         if settings.read_only && self.action != PlannedAction::Nothing {
+            let policy = if may_manage {
+                ""
+            } else {
+                ", and a TenantPolicy lets the namespace manage the resource"
+            };
             self.notes.push(format!(
-                "This is what happens once the annotation {READ_ONLY} is removed."
+                "This is what happens once the annotation {READ_ONLY} is removed{policy}."
             ));
         }
         if !(has_key || settings.never_creates() || settings.adoption_policy.is_some()) {

@@ -22,6 +22,7 @@ pub(crate) type Flow<T = Action> = Result<T, Action>;
 
 /// An action, and what goes with it.
 #[derive(Clone, Debug)]
+#[allow(clippy::struct_excessive_bools, reason = "each is a finding")]
 pub struct Decision {
     pub action: Action,
     /// What the object has to remember from now on.
@@ -34,6 +35,8 @@ pub struct Decision {
     pub create_refused: bool,
     /// AWS refuses the write for want of something, which is described until it is ready.
     pub awaits_prerequisite: bool,
+    /// A TenantPolicy refuses the object, and there is no doubt about that.
+    pub is_denied: bool,
     /// The timer to start or keep. Any other is stopped.
     pub wait: Option<Wait>,
     /// The object whose change is to bring the next reconcile.
@@ -61,6 +64,7 @@ impl Decision {
             undo: None,
             create_refused: false,
             awaits_prerequisite: false,
+            is_denied: false,
             wait: None,
             dependency: None,
             external_dependency: None,
@@ -79,6 +83,7 @@ impl Decision {
         self.record.sync_state = match verdict.health {
             Health::Synced if self.advisories.is_empty() => SyncState::Synced,
             Health::Synced => SyncState::SyncedWithAdvisory,
+            _ if self.is_denied => SyncState::Denied,
             _ if self.awaits_prerequisite => SyncState::Waiting,
             _ if self.create_refused => SyncState::Refused,
             _ => SyncState::Pending,
