@@ -266,4 +266,7 @@ async fn plan_applies_the_policies_of_its_input() {
         let output = Change::of(&[], &objects).plan(&cli, &[]).await;
         assert!(output.stderr.contains(words), "{output:?}");
     }
+    objects[0]["metadata"] = json!({});
+    let nameless = Change::of(&[], &objects).plan(&cli, &[]).await;
+    assert!(nameless.failed().contains("an object needs a name"));
 }

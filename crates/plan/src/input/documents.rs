@@ -161,7 +161,7 @@ impl Documents {
                 self.policies.push(StatedPolicy {
                     file: file.to_owned(),
                     is_local: is_local(node),
-                    policy: policy::read(&name_of(node), node, &mut problems),
+                    policy: policy::read(node, &mut problems),
                 });
             }
             (_, Ok(Sort::AboutBatch)) => {

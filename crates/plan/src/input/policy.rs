@@ -6,9 +6,9 @@ use ack_batch_api::InvalidSpec;
 use ack_batch_api::tenant_policy::{self, KIND, Policy, TenantPolicySpec};
 use serde_json::Value;
 
-use super::invalid;
 use super::manifest::typed_spec;
 use super::node::Node;
+use super::{invalid, metadata};
 
 /// A TenantPolicy of the input.
 pub(super) struct StatedPolicy {
@@ -17,7 +17,7 @@ pub(super) struct StatedPolicy {
     pub policy: Arc<Policy>,
 }
 
-pub(super) fn read(name: &str, object: &Node, problems: &mut Vec<InvalidSpec>) -> Arc<Policy> {
+pub(super) fn read(object: &Node, problems: &mut Vec<InvalidSpec>) -> Arc<Policy> {
     let given: Value = object.json("spec").parse().unwrap_or_default();
     if let Some(spec) = typed_spec::<TenantPolicySpec>(&given, KIND, problems) {
         for (field, kinds) in [("manage", spec.manage), ("use", spec.r#use)] {
@@ -38,5 +38,6 @@ pub(super) fn read(name: &str, object: &Node, problems: &mut Vec<InvalidSpec>) -
             problems.push(invalid("spec.namespaceSelector", problem));
         }
     }
-    Policy::read(name, &given).into()
+    let name = metadata::read(object, problems).map(|it| it.name);
+    Policy::read(&name.unwrap_or_default(), &given).into()
 }
