@@ -78,5 +78,5 @@ async fn a_release_has_all_its_files_and_each_names_the_same_image() {
         image_of(&system.get("Deployment", "ack-batch").await.unwrap()),
         IMAGE
     );
-    assert_eq!(system.list("CustomResourceDefinition").await.len(), 12);
+    assert_eq!(system.list("CustomResourceDefinition").await.len(), 13);
 }
