@@ -18,6 +18,10 @@ type Listener = Box<dyn Fn(Option<&Object>, Option<&Object>) + Send + Sync>;
 /// A kind and its group, as in `Job.batch.services.k8s.aws`.
 pub(crate) type GroupKind = Arc<str>;
 
+pub(crate) fn group_kind(ApiResource { group, kind, .. }: &ApiResource) -> GroupKind {
+    format!("{kind}.{group}").trim_end_matches('.').into()
+}
+
 /// The objects of one kind, as the watch and this controller's own writes have shown them.
 pub struct Cache {
     pub(crate) resource: ApiResource,
@@ -53,7 +57,7 @@ impl Cache {
     pub(crate) fn new(resource: ApiResource) -> Arc<Self> {
         let ApiResource { group, kind, .. } = &resource;
         Arc::new(Self {
-            group_kind: format!("{kind}.{group}").trim_end_matches('.').into(),
+            group_kind: group_kind(&resource),
             kind: kind.parse().ok().filter(|_| group == GROUP),
             external: ExternalKind::find(group, kind),
             resource,
@@ -118,8 +122,12 @@ impl Cache {
 
     /// Waits a while for the watch to bring an object at this version or later.
     pub(crate) async fn wait_for(&self, key: &Key, version: u64, longest: Duration) -> bool {
-        let has_come = || self.get(key).is_some_and(|it| it.version >= version);
-        self.wait_until(has_come, longest).await
+        self.wait_until(|| self.has(key, version), longest).await
+    }
+
+    /// Whether it has the object at this version or a later one.
+    pub(crate) fn has(&self, key: &Key, version: u64) -> bool {
+        self.get(key).is_some_and(|it| it.version >= version)
     }
 
     pub(crate) async fn wait_until(&self, holds: impl Fn() -> bool, longest: Duration) -> bool {

@@ -136,11 +136,7 @@ impl Cluster {
                 }
             };
         let listed: HashSet<_> = live.iter().map(|it| &it.uid).collect();
-        let has_come = |it: &Object| {
-            cache
-                .get(&it.key)
-                .is_some_and(|now| now.version >= it.version)
-        };
+        let has_come = |it: &Object| cache.has(&it.key, it.version);
         let lingers = |it: &Arc<Object>| {
             !listed.contains(&it.uid) && cache.get(&it.key).is_some_and(|now| now.uid == it.uid)
         };

@@ -1,5 +1,6 @@
 //! The TenantPolicies, each parsed once.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ack_batch_api::tenant_policy::{KIND, PLURAL, Permissions, Policy};
@@ -42,7 +43,9 @@ impl Policies {
             if both.is_empty() || both.iter().any(|it| it.namespaces().is_empty()) {
                 return listener(None);
             }
-            for namespace in both.iter().flat_map(Policy::namespaces) {
+            // Each call goes through every object, and an edit mostly keeps its namespaces.
+            let namespaces: BTreeSet<_> = both.iter().flat_map(Policy::namespaces).collect();
+            for namespace in namespaces {
                 listener(Some(namespace));
             }
         });

@@ -10,7 +10,7 @@ use kube::core::{ApiResource, GroupVersionKind};
 use kube::runtime::watcher::Config;
 use parking_lot::Mutex;
 
-use crate::cache::GroupKind;
+use crate::cache::{GroupKind, group_kind};
 use crate::{Cache, Dependents, watch};
 
 pub(crate) struct Registry {
@@ -37,9 +37,9 @@ impl Registry {
 
     /// The cache of a kind. The first call starts a watch for each namespace, where "" is all.
     pub fn watch(&self, resource: ApiResource, namespaces: &[&str], config: &Config) -> Arc<Cache> {
-        let cache = Cache::new(resource);
         let mut caches = self.caches.lock();
-        let cache = caches.entry(cache.group_kind.clone()).or_insert_with(|| {
+        let cache = caches.entry(group_kind(&resource)).or_insert_with(|| {
+            let cache = Cache::new(resource);
             let (dependents, kind) = (self.dependents.clone(), cache.group_kind.clone());
             cache.listen(move |old, new| dependents.wake(&kind, old, new));
             for namespace in namespaces {

@@ -132,8 +132,11 @@ impl Permissions {
     /// For a job that AWS has, which is the namespace's own if an object there submitted it. The
     /// queue is AWS's word, so a refusal does not repeat it.
     pub fn check_job(&self, queue: &str, is_own: bool, field: &str) -> Result<(), Note> {
-        let usual = is_own.then_some(Access::Use(Kind::JobQueue));
-        let usual = usual.unwrap_or(Access::AdoptJobs);
+        let usual = if is_own {
+            Access::Use(Kind::JobQueue)
+        } else {
+            Access::AdoptJobs
+        };
         if self.allows(usual, queue) || self.allows(Access::AdoptJobs, queue) {
             return Ok(());
         }

@@ -15,12 +15,7 @@ impl<'a> Subject<'a> {
     pub(super) fn external_links(
         &self,
     ) -> Flow<Vec<(ExternalLink, &'a Result<ExternalTarget, Note>)>> {
-        let all = self.facts.spec.as_ref().map(external_links);
-        let all = all.unwrap_or_default();
-        if all.is_empty() {
-            return Ok(Vec::new());
-        }
-        Ok(all.into_iter().zip(&self.targets()?.external).collect())
+        self.with_targets(external_links, |targets| &targets.external)
     }
 
     /// Resolves what can be resolved, and gives the verdict if that is not all.
@@ -52,8 +47,10 @@ impl<'a> Subject<'a> {
         let state = state.ok_or_else(|| target.not_ready("does not exist"))?;
         // A target in trouble holds up nothing while its value is the one in use, and brings no other.
         let is_in_use = |value: &String| need == Need::Identity && self.aws_has(value);
-        if !state.value.as_ref().is_some_and(is_in_use) {
-            target.check_synced(state)?;
+        if let Err(trouble) = target.check_synced(state)
+            && !state.value.as_ref().is_some_and(is_in_use)
+        {
+            return Err(trouble);
         }
         if let Some(at) = &state.resource {
             let (what, theirs, ours) = if kind.is_global() {

@@ -24,23 +24,23 @@ impl Subject<'_> {
         if permissions.is_free() {
             return action;
         }
-        let mut fresh = Self {
-            decision: Decision::new(self.record, Action::Store),
-            current: None,
-            ..self.clone()
-        };
+        let fresh = Decision::new(self.record, Action::Store);
+        let proposed = std::mem::replace(&mut self.decision, fresh);
         let was_denied = self.record.sync_state == SyncState::Denied;
-        let denial = match fresh.check_policy(&action) {
+        let denial = match self.check_policy(&action) {
             // The cause may have been an edit, or a target that has gone since.
             Ok(()) if facts.deleting && was_denied => {
                 Reason::PolicyDenied.because("A TenantPolicy had refused the object.")
             }
-            Ok(()) => return action,
             Err(Action::Report(verdict)) => verdict.note,
-            Err(query) => return query,
+            unrefused => {
+                self.decision = proposed;
+                // An error is now a query for the targets.
+                return unrefused.err().unwrap_or(action);
+            }
         };
-        fresh.decision.is_denied = was_denied || permissions.doubt().is_none();
-        *self = fresh;
+        self.decision.is_denied = was_denied || permissions.doubt().is_none();
+        self.current = None;
         let retains = chosen(facts, self.settings, self.record) == Ok(DeletionPolicy::Retain);
         match (facts.deleting, permissions.doubt()) {
             (false, _) => denial.into(),

@@ -62,11 +62,20 @@ impl<'a> Subject<'a> {
 
     /// Each reference of the stated spec, with its target.
     pub(super) fn links(&self) -> Flow<Vec<(Link, &'a Result<Target, Note>)>> {
-        let all = self.facts.spec.as_ref().map(links).unwrap_or_default();
+        self.with_targets(links, |targets| &targets.links)
+    }
+
+    /// Asks for the targets only if `find` has any reference.
+    pub(super) fn with_targets<L, T>(
+        &self,
+        find: fn(&Value) -> Vec<L>,
+        select: fn(&Targets) -> &Vec<T>,
+    ) -> Flow<Vec<(L, &'a T)>> {
+        let all = self.facts.spec.as_ref().map(find).unwrap_or_default();
         if all.is_empty() {
             return Ok(Vec::new());
         }
-        Ok(all.into_iter().zip(&self.targets()?.links).collect())
+        Ok(all.into_iter().zip(select(self.targets()?)).collect())
     }
 
     /// Resolves what can be resolved, and gives the verdict if that is not all.
