@@ -1,4 +1,4 @@
-# Names follow the charts of AWS Controllers for Kubernetes (ACK). The reference is docs/values.md.
+# Names follow the charts of AWS Controllers for Kubernetes (ACK). The reference is docs/reference/values.md.
 
 # For the `condition` of a parent chart's dependency.
 enabled: true

@@ -1,4 +1,4 @@
-# The chart's default install, in the namespace ack-system. See docs/install.md for an overlay.
+# The chart's default install, in the namespace ack-system. See docs/reference/install.md for an overlay.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

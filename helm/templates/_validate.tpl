@@ -77,7 +77,7 @@
   {{- $known := "%(CONTROLLER_(SERVICE|VERSION)|(K8S|KUBERNETES)_(NAMESPACE|RESOURCE_NAME)|K8S_RESOURCE_KIND|MANAGED_BY|KRO_VERSION|UTCNOW)%" }}
   {{- $literal := regexReplaceAll $known . "" }}
   {{- with regexFind $placeholder $literal }}
-    {{- fail (printf "resourceTags has the unknown placeholder %s. The known ones are in docs/flags.md." .) }}
+    {{- fail (printf "resourceTags has the unknown placeholder %s. The known ones are in docs/reference/flags.md." .) }}
   {{- end }}
   {{- if not (regexMatch "^\\s*[^=\\s][^=]{0,127}\\s*=\\s*(?s:.{0,256})\\s*$" $literal) }}
     {{- fail (printf "resourceTags has the tag %q. AWS takes 1 to 128 characters in a key, and 256 in a value." $key) }}

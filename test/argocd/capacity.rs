@@ -1,4 +1,4 @@
-//! Leaving Amazon Linux 2, as docs/capacity.md has it.
+//! Leaving Amazon Linux 2, as docs/guides/changing-capacity.md has it.
 
 use std::time::Duration;
 

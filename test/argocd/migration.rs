@@ -1,4 +1,4 @@
-//! The steps of docs/migration.md.
+//! The steps of docs/guides/migrating.md.
 
 use std::fs;
 

@@ -1,4 +1,4 @@
-//! The commands of docs/migration.md, as they stand there. `make test-terraform` runs Terraform's.
+//! The commands of docs/guides/migrating.md, as they stand there. `make test-terraform` runs Terraform's.
 
 use batch_sim::{Simulator, fixtures};
 use lab::{Cli, Cluster, GitRepo, documented_commands, parse_manifests};
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::world::*;
 
 fn commands(heading: &str) -> Vec<String> {
-    let blocks = documented_commands("migration.md", heading);
+    let blocks = documented_commands("guides/migrating.md", heading);
     assert!(!blocks.is_empty(), "{heading}");
     blocks
 }

@@ -334,7 +334,7 @@ async fn metrics_count_the_work_and_logs_hold_no_secret() {
     let read = |path: &str| std::fs::read_to_string(repository_root().join(path)).unwrap();
     let (used, manual) = (
         read("helm/files/alerts.yaml") + &read("helm/files/dashboard.json"),
-        read("docs/metrics.md"),
+        read("docs/reference/metrics.md"),
     );
     let words = used.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     for name in words.filter(|word| word.starts_with("ack_")) {
@@ -344,7 +344,10 @@ async fn metrics_count_the_work_and_logs_hold_no_secret() {
         .lines()
         .filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next())
     {
-        assert!(manual.contains(name), "docs/metrics.md lacks {name}");
+        assert!(
+            manual.contains(name),
+            "docs/reference/metrics.md lacks {name}"
+        );
     }
 
     let logs = controller.logs();
@@ -376,21 +379,21 @@ async fn every_flag_has_a_value_and_the_manual_lists_flags_and_reasons() {
         .collect();
     assert!(flags.len() > 20);
     let (manual, deployment) = (
-        read("docs/flags.md"),
+        read("docs/reference/flags.md"),
         read("helm/templates/deployment.yaml"),
     );
     for flag in flags {
         assert!(
             manual.contains(&format!("`{flag}")),
-            "docs/flags.md lacks {flag}"
+            "docs/reference/flags.md lacks {flag}"
         );
         assert!(deployment.contains(flag), "the chart does not set {flag}");
     }
-    let manual = read("docs/conditions.md");
+    let manual = read("docs/reference/conditions.md");
     for reason in ack_batch_api::conditions::Reason::ALL {
         assert!(
             manual.contains(&format!("`{reason}`")),
-            "docs/conditions.md lacks {reason}"
+            "docs/reference/conditions.md lacks {reason}"
         );
     }
 }

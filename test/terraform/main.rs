@@ -57,7 +57,8 @@ async fn the_guide_s_commands_take_over_from_terraform_which_then_destroys_nothi
         let warnings = output.stderr.clone();
         (output.succeeded(), warnings)
     };
-    let [export, forget, manage] = &documented_commands("migration.md", "Terraform")[..] else {
+    let [export, forget, manage] = &documented_commands("guides/migrating.md", "Terraform")[..]
+    else {
         panic!()
     };
     run(export).await;

@@ -127,7 +127,7 @@ pub struct Note {
 
 macro_rules! reasons {
     ($($reason:ident)*) => {
-        /// docs/conditions.md explains each of these.
+        /// docs/reference/conditions.md explains each of these.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Reason { $($reason,)* }
 

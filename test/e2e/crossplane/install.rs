@@ -88,7 +88,8 @@ async fn the_manuals_example_runs_in_namespace_scope_once_the_crd_is_there() {
         controller,
     });
     site.seed();
-    let manual = std::fs::read_to_string(repository_root().join("docs/crossplane.md")).unwrap();
+    let manual =
+        std::fs::read_to_string(repository_root().join("docs/reference/crossplane.md")).unwrap();
     let (_, rest) = manual.split_once("```yaml\n").unwrap();
     let (sample, _) = rest.split_once("```").unwrap();
     let [sample] = parse_manifests(sample).try_into().unwrap();

@@ -131,7 +131,7 @@ async fn the_guide_works_as_written() {
             "Stop it",
             "Run it every night",
         ] {
-            let blocks = documented_commands("running-jobs.md", heading);
+            let blocks = documented_commands("guides/running-jobs.md", heading);
             assert!(!blocks.is_empty(), "{heading}");
             for block in blocks {
                 printed += &cli.shell(repository_root(), &block).await.succeeded();

@@ -38,14 +38,14 @@ async fn the_guide_sets_up_two_teams() {
         .await;
     let cli = Cli::new(BINARY, &aws.url()).with_kubeconfig(&cluster().kubeconfig());
     let mut printed = String::new();
-    for commands in documented_commands("tenants.md", "Set up two teams") {
+    for commands in documented_commands("guides/tenants.md", "Set up two teams") {
         // The authorizer learns of a RoleBinding a moment after it is made.
         let run = async || {
             Some(cli.shell(repository_root(), &commands).await).filter(|it| it.status.success())
         };
         printed = lab::eventually(&commands, run).await.stdout;
     }
-    let guide = std::fs::read_to_string(repository_root().join("docs/tenants.md")).unwrap();
+    let guide = std::fs::read_to_string(repository_root().join("docs/guides/tenants.md")).unwrap();
     let message = printed.lines().last().unwrap();
     assert!(
         guide.contains(&format!("```text\n{message}\n")),

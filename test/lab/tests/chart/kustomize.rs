@@ -108,7 +108,7 @@ async fn kustomize_is_in_step_with_the_chart() {
 
 #[tokio::test]
 async fn the_overlay_in_the_docs_installs() {
-    let guide = read("docs/install.md");
+    let guide = read("docs/reference/install.md");
     let (_, overlay) = guide
         .split_once("# my-cluster/kustomization.yaml\n")
         .unwrap();

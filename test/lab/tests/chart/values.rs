@@ -379,7 +379,7 @@ fn every_value_is_in_the_reference_with_its_default() {
     }
     let schema: Value = serde_json::from_str(&read("helm/values.schema.json")).unwrap();
     let defaults = &parse_manifests(&read("helm/values.yaml"))[0];
-    let reference = read("docs/values.md");
+    let reference = read("docs/reference/values.md");
     let mut pointers = Vec::new();
     leaves("", &schema, &mut pointers);
 
@@ -393,12 +393,12 @@ fn every_value_is_in_the_reference_with_its_default() {
         let row = format!("\n| `{name}` |{default}");
         assert!(
             reference.contains(&row),
-            "docs/values.md has no row that starts {row}"
+            "docs/reference/values.md has no row that starts {row}"
         );
     }
     assert_eq!(
         reference.matches("\n| `").count(),
         pointers.len(),
-        "docs/values.md has a row for something that is not a value"
+        "docs/reference/values.md has a row for something that is not a value"
     );
 }
