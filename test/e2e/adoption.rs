@@ -4,6 +4,7 @@ use batch_sim::{DefinitionOrder, Options, fixtures};
 use lab::{Cluster, KubeRequest, eventually};
 use serde_json::{Value, json};
 
+use crate::adoption_sets::submit;
 use crate::world::*;
 
 #[tokio::test]
@@ -299,7 +300,7 @@ async fn jobs_are_read_in_batches_and_only_until_they_end() {
     eventually("all jobs to be synced", async || all(is_synced).await).await;
     let is_get = |request: &KubeRequest| !request.is_write() && request.path.contains("/job-");
     assert!(!world.controller.proxy().requests().iter().any(is_get));
-    assert!(world.controller.proxy().writes().len() <= 4 * 120);
+    assert!(world.controller.proxy().writes().len() <= 3 * 120);
 
     world.clear_logs();
     world.resyncs("Job", 5).await;
@@ -358,9 +359,8 @@ async fn jobs_are_read_in_batches_and_only_until_they_end() {
 async fn a_kill_after_any_write_leaves_one_whole_target() {
     let mut world = World::start().await;
     world.seed();
-    let cluster = Cluster::shared();
     for generated in [false, true] {
-        for nth in 1..=4 {
+        for nth in 1..=3 {
             let name = format!("kill-{generated}-{nth}");
             let arn = world
                 .aws
@@ -389,22 +389,68 @@ async fn a_kill_after_any_write_leaves_one_whole_target() {
                 world.ns.synced("Job", target).await["status"]["jobID"],
                 last_segment(&arn)
             );
-            let args = [
-                "get",
-                "batchjob",
-                target,
-                "-n",
-                world.ns.name(),
-                "-ojson",
-                "--show-managed-fields",
-            ];
-            assert!(
-                !cluster.kubectl(&args).await.succeeded().contains("f:spec"),
-                "{name}"
-            );
         }
     }
     assert_eq!(world.writes(), [""; 0]);
+}
+
+/// Waits until the controller owns no field of a spec.
+async fn released(world: &World, kind: &str, name: &str) {
+    let is_released = |object: &Value| {
+        let mut entries = items(&object["metadata"]["managedFields"]).iter();
+        !entries.any(|it| it["manager"] == "ack-batch" && !it["fieldsV1"]["f:spec"].is_null())
+    };
+    world.ns.wait_for(kind, name, "released", is_released).await;
+}
+
+#[tokio::test]
+async fn a_job_s_fields_are_given_up_once_somebody_else_applies_it() {
+    let mut world = World::start().await;
+    world.seed();
+    for name in ["finished", "unwatched"] {
+        let id = submit(&world, name, "queue", "a");
+        world.aws.finish_job(&id, 0);
+        let mut asked = request("Job", name, json!({"nameOrID": id}));
+        asked["spec"]["kubernetes"]["metadata"] = json!({"labels": {"tier": "gold"}});
+        world.ns.create(asked).await;
+        let job = world.ns.synced("Job", name).await;
+        let mut manifest = object("Job", name, job["spec"].clone());
+        manifest["metadata"]["labels"] = job["metadata"]["labels"].clone();
+
+        // No poll comes for a finished job, and this apply changes nothing but who owns the fields.
+        if name == "unwatched" {
+            world.controller.kill();
+        }
+        world.ns.apply(manifest.clone()).await;
+        if name == "unwatched" {
+            world.controller.restart().await;
+        }
+        released(&world, "Job", name).await;
+        manifest["metadata"]["labels"] = json!({"other": "label"});
+        manifest["spec"]["tags"] = json!({"other": "tag"});
+        let job = world.ns.apply(manifest.clone()).await;
+        assert_eq!(job["metadata"]["labels"], manifest["metadata"]["labels"]);
+        assert_eq!(job["spec"], manifest["spec"]);
+    }
+}
+
+#[tokio::test]
+async fn another_kind_s_fields_are_given_up_at_once_whenever_the_controller_is_killed() {
+    let mut world = World::start().await;
+    for nth in 1..=4 {
+        let name = format!("kill-{nth}");
+        world.aws.create("CreateSchedulingPolicy", fixtures::fair_share_policy(&name));
+        let frozen = world.controller.proxy().freeze_after_write(nth);
+        let asked = request("SchedulingPolicy", &name, json!({"nameOrID": name}));
+        world.ns.create(asked).await;
+        frozen.await;
+        world.controller.kill();
+        world.controller.proxy().reconnect();
+        world.controller.restart().await;
+        world.ns.because("AdoptedResource", &name, "ACK.Adopted", "Adopted").await;
+        world.ns.synced("SchedulingPolicy", &name).await;
+        released(&world, "SchedulingPolicy", &name).await;
+    }
 }
 
 #[tokio::test]

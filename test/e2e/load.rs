@@ -109,55 +109,6 @@ async fn an_edit_does_not_wait_for_its_own_resync() {
 }
 
 #[tokio::test]
-async fn adopted_jobs_are_polled_less_only_while_requests_wait() {
-    let world = limited_to(200).await;
-    let submitted = running_job(&world, "submitted").await;
-    let reply = world
-        .aws
-        .call("SubmitJob", fixtures::job("old", "queue", "def"));
-    let adopted = text_of(&reply.unwrap()["jobId"]).to_owned();
-    world.aws.set_job_status(&adopted, "RUNNING");
-    world
-        .ns
-        .adopt("Job", "adopted", json!({"nameOrID": adopted}))
-        .await;
-    let polls_of = |id: &str| {
-        let calls = world.bodies("DescribeJobs").into_iter();
-        calls.filter(|call| call.to_string().contains(id)).count()
-    };
-    let in_twelve_polls = async || {
-        world.clear_logs();
-        eventually("polls", async || (polls_of(&submitted) >= 12).then_some(())).await;
-        polls_of(&adopted)
-    };
-
-    let hang = Fault::on("DescribeJobQueues").effect(Effect::HangBefore);
-    let hang = world.aws.inject(hang);
-    let waiting = |n| {
-        request(
-            "JobQueue",
-            &format!("waiting-{n}"),
-            json!({"nameOrID": "queue"}),
-        )
-    };
-    create_all(&world, (0..230).map(waiting)).await;
-    let polls = in_twelve_polls().await;
-    assert!((1..=4).contains(&polls), "{polls}");
-
-    hang.remove();
-    for number in 0..230 {
-        let has_status = |request: &Value| !request["status"].is_null();
-        let name = format!("waiting-{number}");
-        world
-            .ns
-            .wait_for("AdoptedResource", &name, "a result", has_status)
-            .await;
-    }
-    let polls = in_twelve_polls().await;
-    assert!(polls >= 10, "{polls}");
-}
-
-#[tokio::test]
 async fn throttling_slows_submissions_and_fails_none() {
     const JOBS: usize = 30;
     let options = Options {

@@ -25,8 +25,8 @@ use ack_batch_api::arn::short_name;
 pub use client::{Aws, ConnectError, Error, Failure, Options, Session, WriteGate};
 pub use convert::missing_fields;
 pub use kinds::{
-    Inspection, JobLister, JobQuery, JobSummary, MOST_FAILED_CHILDREN, Placement, QueueSnapshot,
-    has_images, needs_successor, resource,
+    Fingerprint, Inspection, JobList, JobLister, JobQuery, JobSummary, MOST_FAILED_CHILDREN,
+    Placement, QueueSnapshot, has_images, needs_successor, resource,
 };
 pub use prerequisites::named_resources;
 pub use resource::{Created, Observed, Phase, Removal, Resource, Sink};

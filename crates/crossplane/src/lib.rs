@@ -52,8 +52,8 @@ pub fn start(workers: &mut Workers, cluster: &Arc<Cluster>, aws: &Arc<Aws>, resy
         (None, None) => {}
     });
     // These may have outlived their fronts.
-    for job in natives.all().iter().filter(|job| job.deleting) {
-        wake(job, Lane::Edit);
+    for job in natives.each().filter(|job| job.deleting) {
+        wake(&job, Lane::Edit);
     }
     let fronts = Fronts {
         cluster: cluster.clone(),

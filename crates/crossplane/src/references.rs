@@ -171,7 +171,7 @@ fn select(
             && labels.all(|(key, value)| candidate.labels.get(key) == Some(value))
             && (is_sibling || selector.match_controller_ref != Some(true))
     };
-    let candidates = cache.all().into_iter().filter(matches);
+    let candidates = cache.each().filter(matches);
     candidates.min_by(|a, b| a.key.cmp(&b.key))
 }
 

@@ -9,6 +9,7 @@ use kube::core::ApiResource;
 use parking_lot::RwLock;
 use tokio::sync::{Notify, watch};
 
+use crate::packed::Packed;
 use crate::{Key, Object, claims, remove_and_shrink};
 
 /// Is called for each change, with the object before and after it, and with neither when the kind
@@ -49,7 +50,7 @@ pub(crate) enum Load {
 
 #[derive(Default)]
 struct Contents {
-    objects: HashMap<Key, (Arc<Object>, Option<Arc<str>>)>,
+    objects: HashMap<Key, Arc<Packed>>,
     by_resource: BTreeSet<(Arc<str>, Key)>,
 }
 
@@ -78,16 +79,24 @@ impl Cache {
     }
 
     pub fn get(&self, key: &Key) -> Option<Arc<Object>> {
-        Some(self.contents.read().objects.get(key)?.0.clone())
+        Some(self.peek(key)?.unpack())
+    }
+
+    pub(crate) fn peek(&self, key: &Key) -> Option<Arc<Packed>> {
+        self.contents.read().objects.get(key).cloned()
     }
 
     pub fn all(&self) -> Vec<Arc<Object>> {
-        let contents = self.contents.read();
-        contents
-            .objects
-            .values()
-            .map(|(object, _)| object.clone())
-            .collect()
+        self.each().collect()
+    }
+
+    /// The same one at a time, for a kind that has too many objects to unpack at once.
+    pub fn each(&self) -> impl Iterator<Item = Arc<Object>> + use<> {
+        self.packed().into_iter().map(|packed| packed.unpack())
+    }
+
+    pub(crate) fn packed(&self) -> Vec<Arc<Packed>> {
+        self.contents.read().objects.values().cloned().collect()
     }
 
     /// The objects that stand for a resource of this name or ID, in any account and region, or
@@ -100,7 +109,7 @@ impl Cache {
             .range(from..)
             .take_while(|(name, _)| **name == *resource);
         entries
-            .filter_map(|(_, key)| Some(contents.objects.get(key)?.0.clone()))
+            .filter_map(|(_, key)| Some(contents.objects.get(key)?.unpack()))
             .collect()
     }
 
@@ -127,7 +136,7 @@ impl Cache {
 
     /// Whether it has the object at this version or a later one.
     pub(crate) fn has(&self, key: &Key, version: u64) -> bool {
-        self.get(key).is_some_and(|it| it.version >= version)
+        self.peek(key).is_some_and(|it| it.bare.version >= version)
     }
 
     pub(crate) async fn wait_until(&self, holds: impl Fn() -> bool, longest: Duration) -> bool {
@@ -170,7 +179,7 @@ impl Cache {
     }
 
     fn store(&self, new: &Arc<Object>, accept: fn(Option<&Object>, &Object) -> bool) {
-        if !accept(self.get(&new.key).as_deref(), new) {
+        if !accept(self.peek(&new.key).as_ref().map(|old| &old.bare), new) {
             return;
         }
         let reduced = self.external.map(|kind| Arc::new(new.reduced(kind)));
@@ -180,22 +189,19 @@ impl Cache {
             None if self.resource.kind == "AdoptedResource" => claims::target_key(new),
             None => None,
         };
-        let resource = resource.map(Arc::from);
+        let packed = Packed::new(new, resource.map(Arc::from));
         let old = {
             let mut contents = self.contents.write();
-            if !accept(contents.objects.get(&new.key).map(|(old, _)| &**old), new) {
+            if !accept(contents.objects.get(&new.key).map(|old| &old.bare), new) {
                 return;
             }
             let old = contents.remove(&new.key);
-            contents
-                .by_resource
-                .extend(resource.clone().map(|resource| (resource, new.key.clone())));
-            contents
-                .objects
-                .insert(new.key.clone(), (new.clone(), resource));
+            let entry = packed.resource.clone().map(|it| (it, new.key.clone()));
+            contents.by_resource.extend(entry);
+            contents.objects.insert(new.key.clone(), packed);
             old
         };
-        self.notify(old.as_deref(), Some(new));
+        self.notify(old.map(|old| old.unpack()).as_deref(), Some(new));
     }
 
     pub(crate) fn deleted(&self, gone: &Object) {
@@ -204,21 +210,21 @@ impl Cache {
             let same = contents
                 .objects
                 .get(&gone.key)
-                .is_some_and(|(old, _)| old.uid == gone.uid);
+                .is_some_and(|old| old.bare.uid == gone.uid);
             same.then(|| contents.remove(&gone.key)).flatten()
         };
-        if old.is_some() {
-            self.notify(old.as_deref(), None);
+        if let Some(old) = old {
+            self.notify(Some(&old.unpack()), None);
         }
     }
 
     /// Drops what a complete list of a namespace, or of all if that is empty, did not hold.
     pub(crate) fn keep_only(&self, namespace: &str, listed: &HashSet<Key>) {
-        for object in self.all() {
+        for object in self.packed().iter().map(|it| &it.bare) {
             if (namespace.is_empty() || object.key.namespace() == namespace)
                 && !listed.contains(&object.key)
             {
-                self.deleted(&object);
+                self.deleted(object);
             }
         }
     }
@@ -260,9 +266,9 @@ impl Cache {
 }
 
 impl Contents {
-    fn remove(&mut self, key: &Key) -> Option<Arc<Object>> {
-        let (object, resource) = remove_and_shrink(&mut self.objects, key)?;
-        if let Some(resource) = resource {
+    fn remove(&mut self, key: &Key) -> Option<Arc<Packed>> {
+        let object = remove_and_shrink(&mut self.objects, key)?;
+        if let Some(resource) = object.resource.clone() {
             self.by_resource.remove(&(resource, key.clone()));
         }
         Some(object)

@@ -1,7 +1,7 @@
 //! Controller plumbing: caches, work queues, writes to Kubernetes, tenancy, the lease and metrics.
 //!
 //! Objects are held as compact JSON rather than as typed values. So one that is malformed cannot
-//! stall a watch, and ten thousand of them are small.
+//! stall a watch, and a hundred thousand of them fit in memory.
 
 mod cache;
 mod claims;
@@ -16,6 +16,7 @@ mod live_checks;
 mod locks;
 mod metrics;
 mod object;
+mod packed;
 mod policies;
 mod pruning;
 mod queue;

@@ -2,7 +2,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ack_batch_api::annotations::{self, PAUSED};
 use ack_batch_api::{Kind, selection};
 use jiff::Timestamp;
 use prometheus_client::metrics::counter::Counter;
@@ -11,8 +10,9 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
+use crate::Cluster;
+use crate::packed::Packed;
 use crate::summary::JOB_STATUSES;
-use crate::{Cluster, Object};
 
 type Labels<const N: usize> = [(&'static str, String); N];
 
@@ -119,25 +119,25 @@ impl Metrics {
                     .get_or_create(&[("kind", kind.to_string())]),
             );
         }
-        let jobs = cluster.objects(Kind::Job).all();
+        let jobs = cluster.objects(Kind::Job).packed();
         for status in JOB_STATUSES {
             let count = jobs
                 .iter()
-                .filter(|job| job.summary.job_status == Some(status))
+                .filter(|job| job.bare.summary.job_status == Some(status))
                 .count();
             let labels = [("status", status.to_owned())];
             self.jobs
                 .get_or_create(&labels)
                 .set(count.try_into().unwrap_or(i64::MAX));
         }
-        self.count_queues(&[jobs, cluster.objects(Kind::ServiceJob).all()].concat());
+        self.count_queues(&[jobs, cluster.objects(Kind::ServiceJob).packed()].concat());
         let batch = Kind::ALL.map(|kind| cluster.objects(kind)).into_iter();
         for cache in batch.chain([&cluster.adopted_resources, &cluster.adoption_sets]) {
             let mut counts = HashMap::new();
             for condition in cache
-                .all()
+                .packed()
                 .iter()
-                .flat_map(|object| object.summary.conditions())
+                .flat_map(|object| object.bare.summary.conditions())
             {
                 *counts.entry(condition).or_default() += 1;
             }
@@ -152,14 +152,12 @@ impl Metrics {
         }
     }
 
-    fn count_queues(&self, jobs: &[Arc<Object>]) {
+    fn count_queues(&self, jobs: &[Arc<Packed>]) {
         let (mut queues, now) = (HashMap::new(), Timestamp::now());
-        // A paused object's status stands still, so its wait would grow for ever.
+        // Several read-only objects can show one job.
         let followed = jobs
             .iter()
-            .filter(|job| !annotations::is_set(&job.annotations, PAUSED));
-        // Several read-only objects can show one job.
-        let followed = followed.filter_map(|job| job.summary.in_queue.as_ref());
+            .filter_map(|job| job.bare.summary.in_queue.as_ref());
         let by_id: HashMap<_, _> = followed.map(|job| (&job.id, job)).collect();
         for job in by_id.into_values() {
             let queue = queues.entry((&job.region, &job.queue));

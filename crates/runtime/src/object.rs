@@ -1,7 +1,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use ack_batch_api::annotations::{self, PAUSED};
 use ack_batch_api::references::external::ExternalKind;
+use ack_batch_api::selection::is_finished;
 use ack_batch_api::status::Status;
 use ack_batch_api::{Kind, StringMap};
 use jiff::Timestamp;
@@ -59,11 +61,11 @@ pub struct Object {
     pub controller: Option<Box<str>>,
     /// Whether anybody but this controller has applied or edited the spec.
     pub spec_is_anothers: bool,
-    /// JSON pointers to this controller's ownership of fields that belong to users.
+    /// JSON pointers to this controller's ownership of fields that it is to give back to users.
     pub(crate) borrowed_fields: Vec<String>,
     pub(crate) summary: Summary,
-    spec: Option<Box<RawValue>>,
-    status: Option<Box<RawValue>>,
+    spec: Option<Arc<RawValue>>,
+    status: Option<Arc<RawValue>>,
 }
 
 impl Object {
@@ -103,6 +105,11 @@ impl Object {
         stated.collect()
     }
 
+    /// Whether the status shows a job that has not ended. It parses nothing.
+    pub fn shows_unfinished_job(&self) -> bool {
+        self.summary.job_status.is_some_and(|it| !is_finished(it))
+    }
+
     /// Whether anybody has written a status.
     pub fn has_status(&self) -> bool {
         !UNWRITTEN.contains(&self.raw_status())
@@ -130,16 +137,28 @@ impl Object {
     pub(crate) fn reduced(&self, kind: ExternalKind) -> Self {
         let status = kind.read(&self.status_as().unwrap_or_default());
         Self {
+            controller: None,
+            borrowed_fields: Vec::new(),
+            summary: Summary::default(),
+            spec: None,
+            status: serde_json::value::to_raw_value(&status).ok().map(Arc::from),
+            ..self.bare()
+        }
+    }
+
+    /// A copy without labels, annotations and finalizers.
+    pub(crate) fn bare(&self) -> Self {
+        Self {
             key: self.key.clone(),
             uid: self.uid.clone(),
             labels: StringMap::new(),
             annotations: StringMap::new(),
             finalizers: Vec::new(),
-            controller: None,
-            borrowed_fields: Vec::new(),
-            summary: Summary::default(),
-            spec: None,
-            status: serde_json::value::to_raw_value(&status).ok(),
+            controller: self.controller.clone(),
+            borrowed_fields: self.borrowed_fields.clone(),
+            summary: self.summary.clone(),
+            spec: self.spec.clone(),
+            status: self.status.clone(),
             ..*self
         }
     }
@@ -154,27 +173,30 @@ impl Object {
             || self.finalizers != old.finalizers
             || self.controller != old.controller
             || (!self.has_status() && old.has_status())
+            || (!self.borrowed_fields.is_empty() && old.borrowed_fields.is_empty())
     }
 }
 
 impl From<RawObject> for Object {
     fn from(raw: RawObject) -> Self {
+        let borrowed_fields = raw.parts.borrowed_fields();
         let Parts {
             mut metadata,
             spec,
             status,
+            ..
         } = raw.parts;
         let mut annotations = metadata.annotations.take().unwrap_or_default();
         let applied = annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
-        if applied.is_some() && annotations.is_empty() {
-            // An emptied map keeps its node.
-            annotations = StringMap::new();
-        }
+        let summary = status.as_ref().map(|status| Summary::of(status.get()));
+        let mut summary = summary.unwrap_or_default();
+        // A paused object's status stands still, so its wait would grow for ever.
+        (summary.in_queue).take_if(|_| annotations::is_set(&annotations, PAUSED));
         Self {
             key: Key::new(&metadata.namespace, &metadata.name),
             controller: metadata.controller().map(Box::from),
             spec_is_anothers: applied.is_some() || metadata.spec_has_another_manager(),
-            borrowed_fields: metadata.borrowed_fields(),
+            borrowed_fields,
             uid: metadata.uid,
             version: metadata.resource_version.parse().unwrap_or_default(),
             generation: metadata.generation,
@@ -183,12 +205,9 @@ impl From<RawObject> for Object {
             labels: metadata.labels.unwrap_or_default(),
             annotations,
             finalizers: metadata.finalizers.unwrap_or_default(),
-            summary: status
-                .as_ref()
-                .map(|status| Summary::of(status.get()))
-                .unwrap_or_default(),
-            spec,
-            status,
+            summary,
+            spec: spec.map(Arc::from),
+            status: status.map(Arc::from),
         }
     }
 }

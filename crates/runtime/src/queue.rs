@@ -105,6 +105,25 @@ impl Queue {
         self.changed(key, u64::MAX, lane);
     }
 
+    /// Asks for a routine reconcile of objects whose clock is kept elsewhere.
+    pub fn poll(&self, keys: impl IntoIterator<Item = Key>) {
+        let mut state = self.state.lock();
+        for key in keys {
+            let was_asked_for = state.entries.get(&key).is_some_and(|it| it.asked_for);
+            state.push(&key, Lane::Routine, u64::MAX);
+            state.entries.entry(key).or_default().asked_for = was_asked_for;
+        }
+        self.wake.notify_one();
+    }
+
+    /// Waits for the moment at which [`Requeue::Every`] would bring a reconcile.
+    pub async fn next_beat(&self, period: Duration) {
+        match self.due(Requeue::Every(period), 0) {
+            Some(beat) => tokio::time::sleep_until(beat).await,
+            None => std::future::pending().await,
+        }
+    }
+
     /// Puts the objects whose time has come in their lines, and says when the next one's comes.
     pub(crate) fn promote_due(&self) -> Option<Instant> {
         let mut state = self.state.lock();
@@ -355,6 +374,16 @@ mod tests {
             assert_eq!(queue.take(Lane::Routine).unwrap().on_timer, !enqueued);
             queue.finish(&key("a"), completion(Lane::Routine, SOON));
         }
+    }
+
+    #[test]
+    fn a_poll_is_routine_and_is_not_lost_on_a_reconcile_that_is_just_ending() {
+        let queue = Queue::default();
+        queue.poll([key("a")]);
+        assert!(queue.take(Lane::Routine).unwrap().on_timer);
+        queue.poll([key("a")]);
+        queue.finish(&key("a"), completion(Lane::Routine, Requeue::Never));
+        assert_eq!(lane_taken(&queue), Some(Lane::Routine));
     }
 
     #[test]

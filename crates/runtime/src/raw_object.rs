@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use ack_batch_api::{StringMap, annotations};
+use ack_batch_api::{GROUP, Kind, StringMap, annotations};
 use jiff::Timestamp;
 use kube::core::{ApiResource, DynamicResourceScope, ObjectMeta};
 use serde::Deserialize;
@@ -22,7 +22,12 @@ pub(crate) struct RawObject {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Parts {
+    #[serde(default)]
+    api_version: String,
+    #[serde(default)]
+    kind: String,
     pub metadata: Metadata,
     /// A ConfigMap's data stands in for a spec.
     #[serde(alias = "data")]
@@ -91,6 +96,22 @@ impl From<Parts> for RawObject {
     }
 }
 
+impl Parts {
+    /// While the controller owns a field, server-side apply does not remove it when Git does.
+    ///
+    /// Giving the fields up takes a write. Most jobs are never applied, so that of a job waits
+    /// until somebody else has written to the object.
+    pub fn borrowed_fields(&self) -> Vec<String> {
+        let is_job = self.api_version.split('/').next() == Some(GROUP)
+            && self.kind.parse().is_ok_and(Kind::runs_once);
+        let mut managers = self.metadata.managed_fields.iter().flatten();
+        if is_job && managers.all(|entry| entry.manager == MANAGER) {
+            return Vec::new();
+        }
+        self.metadata.borrowed_fields()
+    }
+}
+
 impl Metadata {
     /// The UID of the controlling owner.
     pub fn controller(&self) -> Option<&str> {
@@ -105,8 +126,7 @@ impl Metadata {
         fields.any(|fields| fields.spec.is_some())
     }
 
-    /// While the controller owns a field, server-side apply does not remove it when Git does.
-    pub fn borrowed_fields(&self) -> Vec<String> {
+    fn borrowed_fields(&self) -> Vec<String> {
         let mut pointers = Vec::new();
         for (index, entry) in self.managed_fields.iter().flatten().enumerate() {
             let ours = entry.manager == MANAGER && entry.subresource.is_none();

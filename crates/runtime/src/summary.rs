@@ -1,6 +1,7 @@
 //! The little of a status that is asked of all objects at once, kept so that none is parsed again.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use ack_batch_api::conditions::{ADOPTED, ADVISORY, READY, RECOVERABLE, Reason, SYNCED, TERMINAL};
 use ack_batch_api::kinds::job::ArrayStatus;
@@ -25,7 +26,7 @@ pub(crate) const JOB_STATUSES: [&str; 7] = [
 pub(crate) struct Summary {
     conditions: [Option<bool>; CONDITIONS.len()],
     pub job_status: Option<&'static str>,
-    pub in_queue: Option<Box<InQueue>>,
+    pub in_queue: Option<Arc<InQueue>>,
     observed_generation: Option<i64>,
     pub failing: bool,
 }
@@ -112,7 +113,7 @@ impl Summary {
             failing: (is_blocked && holds(SYNCED) != Some(true))
                 || holds(CROSSPLANE_SYNCED) == Some(false),
             observed_generation,
-            in_queue: in_queue.map(Box::new),
+            in_queue: in_queue.map(Arc::new),
             conditions: CONDITIONS.map(holds),
             job_status: JOB_STATUSES.into_iter().find(|known| *known == status),
         }

@@ -34,7 +34,7 @@ pub struct TenancyOptions {
 }
 
 /// Where a resource is, and how to get there.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
     pub account: String,
     pub region: String,

@@ -67,12 +67,8 @@ impl Workers {
         });
         let (objects, revisits) = (Arc::downgrade(cache), queue.clone());
         let revisit = move |namespace: Option<&str>| {
-            let all = objects
-                .upgrade()
-                .map(|cache| cache.all())
-                .unwrap_or_default();
-            for object in all
-                .iter()
+            let all = objects.upgrade().map(|cache| cache.packed());
+            for object in (all.iter().flatten().map(|it| &it.bare))
                 .filter(|object| namespace.is_none_or(|name| object.key.namespace() == name))
             {
                 revisits.enqueue(&object.key, lane_of_revisit(object));
@@ -97,6 +93,13 @@ impl Workers {
                 .registry
                 .supervise(name, Arc::new(worker).run()),
         );
+    }
+
+    /// Runs a task that writes nothing, and that must last until shutdown.
+    pub fn spawn(&mut self, name: &str, task: impl Future<Output = ()> + Send + 'static) {
+        let task = self.shutdown.clone().run_until_cancelled_owned(task);
+        let registry = &self.cluster.registry;
+        self.running.spawn(registry.supervise(name.into(), task));
     }
 
     /// Returns after shutdown, when the reconciles that had begun to write have ended.
@@ -166,7 +169,7 @@ impl<R: Reconciler> Worker<R> {
         let abandoned = context.abandoned(start.preempted);
         let span = tracing::error_span!("reconcile", kind = self.kind, object = %key);
         let reconcile = AssertUnwindSafe(async {
-            let size = self.cache.get(&key).map_or(0, |object| object.spec_size());
+            let size = self.cache.peek(&key).map_or(0, |it| it.bare.spec_size());
             let _room = self.budgets[lane].reserve(key.namespace(), size).await;
             let reconcile = self.reconciler.reconcile(&key, &mut context);
             reconcile.instrument(span).await

@@ -7,6 +7,7 @@ mod act;
 mod compat;
 pub mod decide;
 mod observe;
+mod poller;
 mod reconciler;
 mod record;
 mod requeue;
@@ -37,6 +38,7 @@ pub use crate::decide::references::{referent_key, target_key};
 pub use crate::decide::retirement::follows;
 pub use crate::decide::subject::Decision;
 pub use crate::observe::observe_aws;
+use crate::poller::Poller;
 use crate::reconciler::KindReconciler;
 pub use crate::record::{DeletionStep, Record, Registering, Unconfirmed};
 pub use crate::resource_tags::ResourceTags;
@@ -81,7 +83,13 @@ pub fn start(workers: &mut Workers, cluster: &Arc<Cluster>, aws: &Arc<Aws>, opti
     });
     for &kind in &shared.options.kinds {
         let queue = Arc::new(Queue::default());
+        // ListServiceJobs shows too little of a job to vouch for it.
+        let poller = (kind == Kind::Job).then(|| Poller::new(shared.clone(), queue.clone()));
+        if let Some(poller) = poller.clone() {
+            workers.spawn("the poller of jobs", poller.run());
+        }
         let reconciler = KindReconciler {
+            poller,
             kind,
             shared: shared.clone(),
             queue: queue.clone(),

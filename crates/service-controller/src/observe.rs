@@ -12,7 +12,7 @@ use ack_batch_api::status::SyncState;
 use ack_batch_api::tenant_policy::Access;
 use ack_batch_api::{Kind, Lane, Standing, check_size, tracking};
 use ack_batch_aws::{Error, Observed, Phase, Session, Sieve, lineage, resource};
-use ack_batch_runtime::{Claim, Cluster, Key, Object};
+use ack_batch_runtime::{Claim, Cluster, Key, Object, Place};
 use jiff::Timestamp;
 
 use crate::{
@@ -114,6 +114,10 @@ pub(crate) async fn facts<'a>(
 }
 
 impl Observer<'_> {
+    pub fn place(&self) -> &Place {
+        &self.claim.place
+    }
+
     /// Answers any query but a live check.
     pub async fn observe(&self, query: &Query, facts: &mut Facts, record: &Record) {
         match query {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ack_batch_api::annotations::{self, READ_ONLY, Settings};
+use ack_batch_api::kinds::job::JobStatus;
 use ack_batch_api::status::Status;
 use ack_batch_api::{Kind, Lane};
 use ack_batch_runtime::{
@@ -14,6 +15,7 @@ use jiff::Timestamp;
 
 use crate::act::Actor;
 use crate::observe::{self, Observer};
+use crate::poller::Poller;
 use crate::requeue::{self, SOON};
 use crate::timers::Timers;
 use crate::{
@@ -26,6 +28,7 @@ pub(crate) struct KindReconciler {
     pub shared: Arc<Shared>,
     pub queue: Arc<Queue>,
     pub timers: Timers,
+    pub poller: Option<Arc<Poller>>,
     /// The installed CRD lacks the newest fields of the status, as the last write of them showed.
     pub is_pruned: AtomicBool,
 }
@@ -50,15 +53,14 @@ impl From<ShuttingDown> for Failed {
 
 impl Reconciler for KindReconciler {
     async fn reconcile(&self, key: &Key, context: &mut ReconcileContext) -> Requeue {
+        if let Some(poller) = &self.poller {
+            poller.forget(key);
+        }
         let cache = self.shared.cluster.objects(self.kind);
         let Some(object) = cache.get(key) else {
             self.timers.remove(key);
             return Requeue::Never;
         };
-        if self.skips_poll(&object, context) {
-            self.timers.set(&object, Some(Wait::Backlog));
-            return Requeue::Every(self.shared.options.job_poll);
-        }
         let claimed = self.claimed(&object);
         let _lock = match &claimed {
             Some((place, resource)) => {
@@ -77,18 +79,6 @@ impl Reconciler for KindReconciler {
 }
 
 impl KindReconciler {
-    fn skips_poll(&self, object: &Object, context: &ReconcileContext) -> bool {
-        let is_poll = context.is_routine() && self.kind.runs_once() && !object.deleting;
-        is_poll
-            && self.shared.cluster.adopted_resources.has_backlog()
-            && object.status().is_ok_and(|status| {
-                let record = Record::load(self.kind, &object.annotations, status);
-                let (waited, periods) =
-                    (self.timers.elapsed(object), self.shared.options.periods());
-                requeue::skips_poll(&record, object.generation, waited, periods)
-            })
-    }
-
     /// The resource that the object stands for, if it is in order and has one.
     fn claimed(&self, object: &Arc<Object>) -> Option<(Place, String)> {
         let claim = self.shared.cluster.claim_of(self.kind, object)?;
@@ -329,6 +319,8 @@ impl Reconcile<'_> {
         }
         let has_backlog = cluster.objects(kind).has_backlog();
         let requeue = requeue::after(&verdict, &decision, self.facts.periods, has_backlog);
+        let resting_job = requeue::is_at_rest(&verdict, &decision)
+            .then(|| JobStatus::of(&decision.record.details));
         let step = decision.record.rollout_event(&self.record);
         let events = Vec::from_iter(step.map(|note| (EventType::Normal, note)));
         let followers = std::mem::take(&mut decision.followers);
@@ -350,7 +342,16 @@ impl Reconcile<'_> {
                 .is_pruned
                 .store(stored.mode.is_none(), Ordering::Relaxed);
         }
-        written.err().unwrap_or(requeue)
+        match written {
+            Ok(()) if resting_job.is_some_and(|job| self.leave_to_poller(job)) => Requeue::Never,
+            Ok(()) => requeue,
+            Err(retry) => retry,
+        }
+    }
+
+    fn leave_to_poller(&self, job: JobStatus) -> bool {
+        let both = self.reconciler.poller.as_ref().zip(self.observer.as_ref());
+        both.is_some_and(|(poller, observer)| poller.follow(&self.facts.key, observer.place(), job))
     }
 
     /// A CRD that is not upgraded prunes the newer fields, which no poll is to write again.

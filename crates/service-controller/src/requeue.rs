@@ -5,29 +5,19 @@ use std::time::Duration;
 use ack_batch_api::conditions::Reason;
 use ack_batch_runtime::Requeue;
 
-use crate::{Decision, Health, Periods, Record, Verdict, Wait};
+use crate::{Decision, Health, Periods, Verdict};
 
 const LONGEST_BACKOFF: Duration = Duration::from_mins(1);
 const LONGEST_POLL: Duration = Duration::from_secs(10);
 /// The longest pause between two looks at what a refused write is waiting for.
 const PREREQUISITE_POLL: Duration = Duration::from_secs(3);
-/// How many polls in a row an adopted job misses while more wait to be adopted.
-const POLLS_SKIPPED: u32 = 5;
 
 pub(crate) const SOON: Requeue = Requeue::Backoff(LONGEST_POLL);
 
-/// Whether to skip a job's poll during a backlog of adoptions. Otherwise the calls that a backlog
-/// takes would grow with the square of its length.
-pub(crate) fn skips_poll(
-    record: &Record,
-    generation: i64,
-    waited: Option<(Wait, Duration)>,
-    periods: Periods,
-) -> bool {
-    // Half a period less, since polls do not start exactly on time.
-    let longest = periods.job_poll * (2 * POLLS_SKIPPED - 1) / 2;
-    let is_overdue = matches!(waited, Some((Wait::Backlog, elapsed)) if elapsed >= longest);
-    record.adopted && record.is_synced(generation) && !record.has_ended() && !is_overdue
+/// Whether a job waits for nothing but a change in AWS, so that it can be left to the poller.
+pub(crate) fn is_at_rest(verdict: &Verdict, decision: &Decision) -> bool {
+    (verdict.health, verdict.note.reason) == (Health::Synced, Reason::InProgress)
+        && decision.wait.is_none()
 }
 
 /// `has_backlog` says that new objects of the kind are waiting for their first reconcile.

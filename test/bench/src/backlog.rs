@@ -1,6 +1,5 @@
 //! Adopting a backlog of running jobs, and following them afterwards.
 
-use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use futures::StreamExt;
@@ -10,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use crate::report::Report;
-use crate::rig::{CLIENTS, GROUP, Rig, SYNCED, peak_memory, processor_time, reach};
+use crate::rig::{CLIENTS, GROUP, QUEUES, Rig, SYNCED, peak_memory, processor_time, reach};
 
 const POLL: Duration = Duration::from_secs(10);
 const ADOPTED: [&str; 2] = ["condition=\"ACK.Adopted\"", "status=\"True\""];
@@ -97,8 +96,8 @@ fn compare(report: &mut Report, count: usize, rounds: &[Round]) -> Round {
             "{controller:.1} s against {bare:.1} s: {:.2} times{spread}",
             controller / bare
         ),
-        "at most 1.5 times",
-        controller <= 1.5 * bare,
+        "at most 1.25 times",
+        controller <= 1.25 * bare,
     );
     Round {
         controller,
@@ -141,8 +140,8 @@ async fn examine(report: &mut Report, adopted: Adopted, count: usize) -> f64 {
     report.row(
         &format!("Kubernetes requests for {count} adoptions"),
         &result,
-        "at most 4 each, no GET",
-        writes <= 4.0 && gets < 1.0,
+        "at most 3 each, no GET",
+        writes <= 3.0 && gets < 1.0,
     );
     let result = format!("{calls}: 1 for {:.0} jobs", each / calls as f64);
     report.row(
@@ -186,29 +185,37 @@ async fn finish_half(report: &mut Report, rig: &Rig, controller: &Controller, co
     peak_memory(controller.pid())
 }
 
-/// Counts over two polls, from one quiet moment between polls to another.
-async fn at_rest(report: &mut Report, rig: &Rig, count: usize, unfinished: usize) {
-    sleep(POLL).await;
+/// The calls to AWS in each of several polls, counted from a quiet moment between two.
+pub async fn calls_in_polls(rig: &Rig, polls: u32) -> Vec<usize> {
     let mut calls = usize::MAX;
     while std::mem::replace(&mut calls, rig.batch_calls()) != calls {
         sleep(Duration::from_secs(1)).await;
     }
-    rig.aws.clear_log();
-    let (start, before) = (tokio::time::Instant::now(), rig.requests().await);
-    tokio::time::sleep_until(start + 2 * POLL).await;
-    let (calls, writes) = (
-        rig.batch_calls() as f64 / 2.0,
-        rig.requests().await.0 - before.0 + rig.aws.writes().len() as f64,
-    );
-    let asked = rig.aws.requests().into_iter();
-    let ids = asked.flat_map(|call| call.body["jobs"].as_array().cloned().unwrap_or_default());
-    let polled = ids.map(|id| id.to_string()).collect::<HashSet<_>>().len();
-    let most = unfinished.div_ceil(100);
+    let start = Instant::now();
+    let mut counts = Vec::new();
+    for poll in 1..=polls {
+        rig.aws.clear_log();
+        tokio::time::sleep_until((start + poll * POLL).into()).await;
+        assert!(rig.aws.writes().is_empty(), "a poll wrote to AWS");
+        counts.push(rig.batch_calls());
+    }
+    counts
+}
+
+async fn at_rest(report: &mut Report, rig: &Rig, count: usize, unfinished: usize) {
+    sleep(POLL).await;
+    let before = rig.requests().await.0;
+    let calls = calls_in_polls(rig, 3).await.into_iter().max().unwrap_or(0);
+    let writes = rig.requests().await.0 - before;
+    let most = unfinished.div_ceil(100).min(20);
     report.row(
-        &format!("At rest with {count} jobs, {unfinished} unfinished"),
-        &format!("{calls} calls a poll for {polled} jobs, {writes} writes"),
-        &format!("{most} calls, no write"),
-        polled == unfinished && calls <= most as f64 && writes < 1.0,
+        &format!(
+            "At rest with {count} jobs in {} queues, {unfinished} unfinished",
+            QUEUES.len()
+        ),
+        &format!("{calls} calls a poll, {writes} writes"),
+        &format!("at most {most} calls, no write"),
+        (1..=most).contains(&calls) && writes < 1.0,
     );
 }
 

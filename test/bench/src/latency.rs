@@ -26,7 +26,7 @@ pub async fn measure(report: &mut Report) {
         idle < 30.0,
     );
 
-    let adoption = percentile_95(&rig, "Job", rig.running_jobs(100)).await;
+    let adoption = milliseconds(&rig, "Job", rig.running_jobs(100)).await;
     report.row(
         "One adoption until it is synced, 95th percentile of 100",
         &format!("{adoption:.0} ms"),
@@ -40,7 +40,7 @@ pub async fn measure(report: &mut Report) {
             .map(|decay| policy("healthy", decay))
             .collect()
     };
-    let alone = percentile_95(&rig, "SchedulingPolicy", edits(100)).await;
+    let alone = milliseconds(&rig, "SchedulingPolicy", edits(100)).await;
     rig.aws.inject(
         Fault::on_any_write()
             .body_contains("denied-")
@@ -55,7 +55,7 @@ pub async fn measure(report: &mut Report) {
         BROKEN,
     )
     .await;
-    let crowded = percentile_95(&rig, "SchedulingPolicy", edits(200)).await;
+    let crowded = milliseconds(&rig, "SchedulingPolicy", edits(200)).await;
     report.row(
         &format!(
             "An edit until it is synced, beside {BROKEN} denied objects, 95th percentile of 20"
@@ -66,8 +66,12 @@ pub async fn measure(report: &mut Report) {
     );
 }
 
-/// Applies objects one by one, and times each until the object of `kind` by its name is synced.
-async fn percentile_95(rig: &Rig, kind: &str, objects: Vec<Value>) -> f64 {
+async fn milliseconds(rig: &Rig, kind: &str, objects: Vec<Value>) -> f64 {
+    1000.0 * percentile_95(time_until_synced(rig, kind, objects).await)
+}
+
+/// Applies objects one by one, and gives the seconds until the object of `kind` by each one's name is synced.
+pub async fn time_until_synced(rig: &Rig, kind: &str, objects: Vec<Value>) -> Vec<f64> {
     let mut changes = watcher(rig.api(GROUP, kind), watcher::Config::default())
         .applied_objects()
         .boxed();
@@ -96,8 +100,12 @@ async fn percentile_95(rig: &Rig, kind: &str, objects: Vec<Value>) -> f64 {
                 break;
             }
         }
-        times.push(start.elapsed().as_secs_f64() * 1000.0);
+        times.push(start.elapsed().as_secs_f64());
     }
+    times
+}
+
+pub fn percentile_95(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
     times[(times.len() * 95).div_ceil(100) - 1]
 }

@@ -5,13 +5,16 @@
 
 mod backlog;
 mod definitions;
+mod estate;
 mod export;
 mod flow;
 mod latency;
+mod layouts;
 mod lists;
 mod report;
 mod revisions;
 mod rig;
+mod scale;
 mod submit;
 
 use std::process::ExitCode;
@@ -22,16 +25,20 @@ use crate::report::Report;
 
 #[derive(Parser)]
 struct Arguments {
-    /// What to measure [default: all]
+    /// What to measure [default: all but scale]
     parts: Vec<Part>,
     /// The sizes of the backlogs
     #[arg(long, value_delimiter = ',', default_value = "1000,10000")]
     jobs: Vec<usize>,
+    /// The number of jobs in the part `scale`
+    #[arg(long, default_value = "100000")]
+    scale: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     Backlog,
+    Layouts,
     Definitions,
     Revisions,
     Lists,
@@ -39,6 +46,8 @@ enum Part {
     Latency,
     Submit,
     Export,
+    Estate,
+    Scale,
 }
 
 #[tokio::main]
@@ -48,6 +57,9 @@ async fn main() -> ExitCode {
     let mut report = Report::start();
     if wanted(Part::Backlog) {
         backlog::measure(&mut report, &arguments.jobs).await;
+    }
+    if wanted(Part::Layouts) {
+        layouts::measure(&mut report).await;
     }
     if wanted(Part::Definitions) {
         definitions::measure(&mut report).await;
@@ -69,6 +81,12 @@ async fn main() -> ExitCode {
     }
     if wanted(Part::Export) {
         export::measure(&mut report).await;
+    }
+    if wanted(Part::Estate) {
+        estate::measure(&mut report).await;
+    }
+    if arguments.parts.contains(&Part::Scale) {
+        scale::measure(&mut report, arguments.scale).await;
     }
     report.finish()
 }

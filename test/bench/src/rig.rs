@@ -13,6 +13,9 @@ pub const GROUP: &str = "batch.services.k8s.aws";
 pub const SYNCED: [&str; 2] = ["condition=\"ACK.ResourceSynced\"", "status=\"True\""];
 /// As many as the controller has for each kind.
 pub const CLIENTS: usize = 16;
+pub const QUEUES: [&str; 4] = ["queue", "queue-1", "queue-2", "queue-3"];
+/// How long a count may stand still. A scan of a hundred thousand jobs takes minutes.
+pub const PATIENCE: Duration = Duration::from_mins(5);
 
 pub struct Rig {
     pub cluster: Cluster,
@@ -64,20 +67,32 @@ impl Rig {
             .await
     }
 
+    /// Starts that many jobs, spread evenly over these queues, and gives their IDs.
+    pub fn run_jobs(&self, count: usize, queues: &[&str]) -> Vec<String> {
+        for queue in queues.iter().filter(|queue| **queue != "queue") {
+            self.aws
+                .create("CreateJobQueue", fixtures::queue(queue, "env"));
+        }
+        self.aws.settle();
+        let run = |(number, queue): (usize, &&str)| {
+            let job = fixtures::job(&format!("job-{number}"), queue, "def");
+            let job = self.aws.call("SubmitJob", job).expect("a job");
+            let id = job["jobId"].as_str().expect("an ID");
+            self.aws.set_job_status(id, "RUNNING");
+            id.to_owned()
+        };
+        (0..count).zip(queues.iter().cycle()).map(run).collect()
+    }
+
     /// AdoptedResources for that many new running jobs.
     pub fn running_jobs(&self, count: usize) -> Vec<Value> {
-        let request = |number| {
-            let name = format!("job-{number}");
-            let job = self
-                .aws
-                .call("SubmitJob", fixtures::job(&name, "queue", "def"))
-                .expect("a job");
-            self.aws
-                .set_job_status(job["jobId"].as_str().expect("an ID"), "RUNNING");
-            let spec = json!({"aws": {"nameOrID": job["jobId"]}, "kubernetes": {"group": GROUP, "kind": "Job"}});
-            json!({"kind": "AdoptedResource", "metadata": {"name": name}, "spec": spec})
+        let request = |(number, id)| {
+            let spec =
+                json!({"aws": {"nameOrID": id}, "kubernetes": {"group": GROUP, "kind": "Job"}});
+            json!({"kind": "AdoptedResource", "metadata": {"name": format!("job-{number}")}, "spec": spec})
         };
-        (0..count).map(request).collect()
+        let ids = self.run_jobs(count, &QUEUES).into_iter();
+        ids.enumerate().map(request).collect()
     }
 
     pub async fn create_all(&self, objects: impl IntoIterator<Item = Value>) {
@@ -156,11 +171,11 @@ pub async fn reach(controller: &Controller, name: &str, labels: &[&str], goal: u
             (best, progress) = (value, std::time::Instant::now());
         }
         assert!(
-            progress.elapsed() < lab::PATIENCE,
+            progress.elapsed() < PATIENCE,
             "{name} {labels:?} stands at {value} of {goal}"
         );
         tokio::time::sleep(Duration::from_secs_f64(
-            ((goal as f64 - value) / 1000.0).clamp(0.05, 3.0),
+            ((goal as f64 - value) / 1000.0).clamp(0.05, 15.0),
         ))
         .await;
     }

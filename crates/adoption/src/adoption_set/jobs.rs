@@ -32,13 +32,15 @@ struct Job {
     status: String,
     ended: Option<Timestamp>,
     tags: Tags,
+    /// Whether the current scan has come across it.
+    is_listed: bool,
 }
 
 #[derive(Clone, PartialEq)]
 enum Tags {
     Unread,
     /// AWS's description cannot be read. It is tried again at each scan.
-    Unreadable(Error),
+    Unreadable(Box<Error>),
     Differ,
     Match {
         owner: Option<String>,
@@ -79,20 +81,16 @@ impl QueueView {
             .into_iter()
             .map(JobQuery::InStatus)
             .chain(since.map(JobQuery::CreatedSince));
-        let mut current = BTreeMap::new();
+        self.jobs.values_mut().for_each(|job| job.is_listed = false);
         for query in queries.collect::<Vec<_>>() {
-            let jobs = lister.jobs(aws, queue, query).await?.into_iter();
-            current.extend(
-                jobs.filter(|job| filter.takes_name(&job.name))
-                    .map(|job| self.entry(job)),
-            );
+            for job in lister.jobs(aws, queue, query).await? {
+                if filter.takes_name(&job.name) {
+                    self.update(job);
+                }
+            }
         }
-        if last.is_some() {
-            self.jobs.values_mut().for_each(Job::leave_listings);
-            self.jobs.append(&mut current);
-        } else {
-            self.jobs = current;
-        }
+        self.jobs.retain(|_, job| job.is_listed || last.is_some());
+        self.jobs.values_mut().for_each(Job::leave_listings);
         self.listed = Some((now, last.map_or(now, |(_, full)| full)));
 
         self.forget(filter, horizon);
@@ -101,7 +99,7 @@ impl QueueView {
         Ok(())
     }
 
-    fn entry(&self, job: JobSummary) -> (String, Job) {
+    fn update(&mut self, job: JobSummary) {
         let status = job.status.unwrap_or_default();
         // A job may get its tags after it was submitted.
         let known = self
@@ -116,8 +114,9 @@ impl QueueView {
             ended: ended.filter(|_| is_finished(&status)),
             status,
             tags: known.map_or(Tags::Unread, |known| known.tags.clone()),
+            is_listed: true,
         };
-        (job.id, entry)
+        self.jobs.insert(job.id, entry);
     }
 
     fn forget(&mut self, filter: &Filter, horizon: Horizon) {
@@ -138,7 +137,7 @@ impl QueueView {
             for (id, error) in unreadable {
                 self.jobs
                     .entry(id)
-                    .and_modify(|job| job.tags = Tags::Unreadable(error));
+                    .and_modify(|job| job.tags = Tags::Unreadable(error.into()));
             }
             for found in found {
                 self.jobs
@@ -180,11 +179,12 @@ impl Job {
             } else {
                 Tags::Differ
             },
+            is_listed: true,
         }
     }
 
     fn leave_listings(&mut self) {
-        if !is_finished(&self.status) {
+        if !self.is_listed && !is_finished(&self.status) {
             self.status.clear();
         }
     }

@@ -1,9 +1,10 @@
 //! One scan: remove what has expired, find what matches, and adopt what is free.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use ack_batch_api::annotations::{self, PAUSED};
+use ack_batch_api::arn::short_name;
 use ack_batch_api::conditions::{FAILED, Note, Reason};
 use ack_batch_api::selection::object_name;
 use ack_batch_api::{Kind, Lane, Standing};
@@ -52,18 +53,16 @@ impl Scan<'_> {
 
     /// Returns how many of the set's objects of this kind stay.
     async fn remove_expired(&self, kind: Kind, tally: &mut Tally) -> usize {
-        let mut own = self.adopter.cluster.objects(kind).all();
-        own.retain(|object| self.rules.has_made(object) && !object.deleting);
-        let mut staying = own.len();
-        own.retain(|object| kind.runs_once() && !self.rules.dry_run && self.has_expired(object));
-        let removals: Vec<_> = own
-            .into_iter()
+        let mut staying = 0;
+        let all = self.adopter.cluster.objects(kind).each();
+        let own = all.filter(|object| self.rules.has_made(object) && !object.deleting);
+        let expired = own
+            .inspect(|_| staying += 1)
+            .filter(|object| kind.runs_once() && !self.rules.dry_run && self.has_expired(object));
+        let removals = stream::iter(expired)
             .map(|object| self.remove(kind, object))
-            .collect();
-        let results: Vec<_> = stream::iter(removals)
-            .buffered(WRITTEN_AT_ONCE)
-            .collect()
-            .await;
+            .boxed();
+        let results: Vec<_> = removals.buffered(WRITTEN_AT_ONCE).collect().await;
         for result in results {
             match result {
                 Ok(()) => staying -= 1,
@@ -75,6 +74,9 @@ impl Scan<'_> {
     }
 
     fn has_expired(&self, job: &Object) -> bool {
+        if job.shows_unfinished_job() {
+            return false;
+        }
         let status = job.status().unwrap_or_default();
         // Without AWS's time of the stop, the time at which the end was seen stands in.
         let seen = status
@@ -122,19 +124,26 @@ impl Scan<'_> {
             ..
         } = self.allowance(kind)?;
         let allows = |key: &str| permissions.check_resource(access, key, "").is_ok();
-        let matches = match resource(kind).lister() {
+        let resources = match resource(kind).lister() {
             Some(lister) => {
                 let allows = |queue: &str| permissions.allows(access, queue);
-                self.jobs(&aws, (kind, lister), allows, queues, tally).await
+                let refreshed = self.refresh(&aws, (kind, lister), allows, queues, tally);
+                refreshed.await.map(|()| Vec::new())
             }
             None => self.resources(&aws, kind, allows).await,
         };
-
         let mut free = Vec::new();
-        for candidate in matches.map_err(|error| error.note())? {
-            match self.fate(kind, &place, &candidate) {
-                Some(fate) => tally.count(kind, &candidate.key, fate),
-                None => free.push(candidate),
+        let mut sort = |candidate: Candidate| match self.fate(kind, &place, &candidate) {
+            Some(fate) => tally.count(kind, &candidate.key, fate),
+            None => free.push(candidate),
+        };
+        let resources = resources.map_err(|error| error.note())?;
+        resources.into_iter().for_each(&mut sort);
+        for view in queues.values() {
+            for job in view.matches(kind, &rules.filter) {
+                sort(job);
+                // There can be a hundred thousand, and other reconciles need the thread.
+                tokio::task::coop::consume_budget().await;
             }
         }
         self.refusals.begin(kind, &mut free);
@@ -205,14 +214,14 @@ impl Scan<'_> {
     }
 
     /// A queue that cannot be read holds up no other.
-    async fn jobs(
+    async fn refresh(
         &self,
         aws: &Session,
         (kind, lister): (Kind, &dyn JobLister),
         allows: impl Fn(&str) -> bool,
         views: &mut BTreeMap<String, QueueView>,
         tally: &mut Tally,
-    ) -> Result<Vec<Candidate>, Error> {
+    ) -> Result<(), Error> {
         let filter = &self.rules.filter;
         let (mut queues, missing) = lister.queues_and_missing(aws, &filter.queues).await?;
         queues.retain(|queue| allows(queue));
@@ -222,8 +231,10 @@ impl Scan<'_> {
                 aws.place()
             )));
         }
+        // A queue may be named twice, by name and by ARN.
+        let mut names = HashSet::new();
+        queues.retain(|queue| names.insert(short_name(queue).to_owned()));
         views.retain(|queue, _| queues.contains(queue));
-        let mut matches = Vec::new();
         for queue in queues {
             let view = views.entry(queue.clone()).or_default();
             match view
@@ -231,30 +242,25 @@ impl Scan<'_> {
                 .await
             {
                 // It was deleted just now, which the next scan reports.
-                Err(error) if error.says_missing() => {
-                    views.remove(&queue);
-                    continue;
-                }
+                Err(error) if error.says_missing() => drop(views.remove(&queue)),
                 Err(error) => tally.record_error(error.note()),
                 Ok(()) => {}
             }
-            matches.extend(view.matches(kind, filter));
         }
-        // A queue may be named twice, by name and by ARN.
-        matches.sort_by(|a, b| a.key.cmp(&b.key));
-        matches.dedup_by(|a, b| a.key == b.key);
-        Ok(matches)
+        Ok(())
     }
 
     /// What is to be said of a match without adopting it; nothing if it is free.
     fn fate(&self, kind: Kind, place: &Place, candidate: &Candidate) -> Option<Fate> {
         let (cluster, namespace) = (&self.adopter.cluster, self.rules.set.key.namespace());
-        let claims = cluster.claims_to(kind, place, &candidate.key);
         let named = cluster
             .objects(kind)
             .get(&Key::new(namespace, &candidate.object_name));
-        let mut objects = claims.iter().map(|claim| &claim.object).chain(&named);
-        if objects.any(|object| self.rules.has_made(object)) {
+        if named.as_ref().is_some_and(|it| self.rules.has_made(it)) {
+            return Some(Fate::Adopted);
+        }
+        let claims = cluster.claims_to(kind, place, &candidate.key);
+        if claims.iter().any(|it| self.rules.has_made(&it.object)) {
             return Some(Fate::Adopted);
         }
         let neighbours = claims

@@ -93,8 +93,6 @@ pub enum Wait {
     Untag,
     /// For an edit to a new job's definition.
     Definition,
-    /// For a backlog of adoptions to end.
-    Backlog,
 }
 
 /// The answers to the [`Query`](super::action::Query)s so far. `None` is not asked yet.

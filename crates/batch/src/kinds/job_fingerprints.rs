@@ -1,0 +1,73 @@
+//! Tells from ListJobs, which gives 1,000 jobs a call, which jobs are as they were last described.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::ControlFlow;
+
+use ack_batch_api::kinds::job::JobStatus;
+use jiff::Timestamp;
+
+use crate::client::{Cursor, call};
+use crate::{Error, Session};
+
+/// The jobs of one queue that have one status, which is what a listing is of.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct JobList {
+    pub queue: String,
+    pub status: String,
+}
+
+/// A hash of all that a listing shows of a job and that can change. A retry shows in its start time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fingerprint(pub u64);
+
+impl Fingerprint {
+    fn new(id: &str, reason: Option<&str>, started: i64, stops: [Option<bool>; 2]) -> Self {
+        let mut hasher = DefaultHasher::new();
+        let stops = stops.map(Option::unwrap_or_default);
+        (id, reason.unwrap_or_default(), started, stops).hash(&mut hasher);
+        Self(hasher.finish())
+    }
+
+    /// Where and how AWS lists a job for as long as it has this status.
+    ///
+    /// There is no answer for an array, whose children's progress a listing need not show, nor for
+    /// a child or a node, which no queue lists.
+    pub fn of(job: JobStatus) -> Option<(JobList, Self)> {
+        let id = job.job_id.filter(|id| !id.contains([':', '#']))?;
+        let started = match job.started_at {
+            Some(time) => time.parse::<Timestamp>().ok()?.as_second(),
+            None => 0,
+        };
+        let stops = [job.is_cancelled, job.is_terminated];
+        let fingerprint = Self::new(&id, job.status_reason.as_deref(), started, stops);
+        let (queue, status) = (job.job_queue?, job.status?);
+        (job.array_properties.is_none()).then_some((JobList { queue, status }, fingerprint))
+    }
+}
+
+impl Session {
+    /// Gives each page of a listing to `take`, until that has seen enough.
+    pub async fn list_fingerprints(
+        &self,
+        list: &JobList,
+        mut take: impl FnMut(&[Fingerprint]) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        let first = self.batch.list_jobs().job_queue(&list.queue);
+        let first = first.job_status(list.status.as_str().into());
+        let mut cursor = Cursor::new("ListJobs");
+        loop {
+            let request = first.clone().set_next_token(cursor.token.take());
+            let page = call!(self, "ListJobs", request)?;
+            let jobs = page.job_summary_list().iter().filter_map(|job| {
+                let started = job.started_at.unwrap_or(0) / 1000;
+                let stops = [job.is_cancelled, job.is_terminated];
+                let is_current = job.status().is_none_or(|it| it.as_str() == list.status);
+                let id = job.job_id().filter(|_| is_current)?;
+                Some(Fingerprint::new(id, job.status_reason(), started, stops))
+            });
+            if take(&jobs.collect::<Vec<_>>()).is_break() || !cursor.advance(page.next_token())? {
+                return Ok(());
+            }
+        }
+    }
+}

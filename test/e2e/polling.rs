@@ -1,0 +1,142 @@
+//! A busy queue is listed, and only the jobs that have changed are described.
+
+use std::collections::BTreeSet;
+
+use batch_sim::{Effect, Fault, Options, fixtures};
+use lab::eventually;
+use serde_json::{Value, json};
+
+use crate::adoption_sets::{SET, counted, submit};
+use crate::world::*;
+
+/// Enough for a listing to pay.
+const JOBS: usize = 440;
+
+/// Running jobs that have objects, and their IDs.
+async fn busy_queue(resync_seconds: u32) -> (World, Vec<String>) {
+    let options = Options {
+        page_size: 300,
+        ..Options::default()
+    };
+    let values = json!({"reconcile": {"defaultResyncPeriod": resync_seconds}});
+    let world = World::start_with(options, values).await;
+    world.seed();
+    let mut request = fixtures::job("busy", "queue", "def");
+    request["retryStrategy"] = json!({"attempts": 3});
+    let run = |_| {
+        let id = last_segment(&world.aws.create("SubmitJob", request.clone())).to_owned();
+        world.aws.set_job_status(&id, "RUNNING");
+        id
+    };
+    let ids = (0..JOBS).map(run).collect();
+    let spec = json!({"kinds": ["Job"], "intervalSeconds": 3600});
+    world.ns.create(object(SET, "all", spec)).await;
+    let all = JOBS.try_into().unwrap();
+    counted(&world, "all", [all, all, 0, 0, 0]).await;
+    // The object and its status for each job, and the set's status.
+    let writes = world.controller.proxy().writes().len();
+    assert!(writes <= 2 * JOBS + 1, "{writes}");
+    eventually("a poll that describes few", async || {
+        (described_in_polls(&world, 1).await.len() < 100).then_some(())
+    })
+    .await;
+    (world, ids)
+}
+
+/// The jobs that are described while the queue is listed so many times.
+async fn described_in_polls(world: &World, polls: usize) -> BTreeSet<String> {
+    world.clear_logs();
+    let has_listed = async || {
+        let lists = world.bodies("ListJobs").into_iter();
+        (lists.filter(|it| it["nextToken"].is_null()).count() > polls).then_some(())
+    };
+    eventually("listings", has_listed).await;
+    let calls = world.bodies("DescribeJobs");
+    let ids = calls.iter().flat_map(|call| items(&call["jobs"]));
+    ids.map(|id| text_of(id).to_owned()).collect()
+}
+
+async fn shows(world: &World, id: &str, what: &str, holds: impl Fn(&Value) -> bool) {
+    let name = format!("busy-{id}");
+    let has_it = |job: &Value| holds(&job["status"]);
+    world.ns.wait_for("Job", &name, what, has_it).await;
+}
+
+#[tokio::test]
+async fn a_listing_vouches_only_for_the_jobs_that_it_shows_unchanged() {
+    // So long that hardly any job is described for its resync.
+    let (world, ids) = busy_queue(1_000_000).await;
+    let (aws, ns) = (&world.aws, &world.ns);
+    let mut array = fixtures::job("array", "queue", "def");
+    array["arrayProperties"] = json!({"size": 2});
+    let array = last_segment(&aws.create("SubmitJob", array)).to_owned();
+    let child = format!("{array}:1");
+    aws.set_job_status(&array, "RUNNING");
+    ns.adopt("Job", "array", json!({"nameOrID": array})).await;
+    ns.adopt("Job", "child", json!({"nameOrID": child})).await;
+
+    let since = jiff::Timestamp::now();
+    let described = described_in_polls(&world, 3).await;
+    assert!(described.contains(&array) && described.contains(&child));
+    assert!(described.len() < 5, "{described:?}");
+    assert_no_kube_writes(&world.controller, since);
+
+    aws.finish_job(&ids[0], 0);
+    // This one is running again before any listing can miss it.
+    aws.finish_job(&ids[1], 1);
+    aws.set_job_status(&ids[1], "RUNNING");
+    aws.edit(&arn(&format!("job/{}", ids[2])), |job| {
+        job["statusReason"] = json!("Something new");
+    });
+    aws.expire_job(&ids[3]);
+    aws.finish_job(&format!("{array}:0"), 0);
+    shows(&world, &ids[0], "its end", |it| it["status"] == "SUCCEEDED").await;
+    let is_retried = |it: &Value| it["status"] == "RUNNING" && items(&it["attempts"]).len() == 1;
+    shows(&world, &ids[1], "its attempt", is_retried).await;
+    let has_reason = |it: &Value| it["statusReason"] == "Something new";
+    shows(&world, &ids[2], "its reason", has_reason).await;
+    shows(&world, &ids[3], "its loss", |it| it["expired"] == true).await;
+    let has_progress = |it: &Value| it["status"]["progress"] == "1/2";
+    ns.wait_for("Job", "array", "progress", has_progress).await;
+
+    // A listing that lacks every job, or fails, ends none and hides no end.
+    let empty = Effect::Foreign(200, json!({"jobSummaryList": []}).to_string());
+    for (effect, id) in [empty, Effect::AccessDenied].into_iter().zip(&ids[4..]) {
+        let fault = aws.inject(Fault::on("ListJobs").effect(effect));
+        fault.wait_for_hit().await;
+        aws.finish_job(id, 0);
+        shows(&world, id, "its end", |it| it["status"] == "SUCCEEDED").await;
+        fault.remove();
+    }
+    let jobs = ns.list("Job").await;
+    let running = jobs.iter().filter(|it| it["status"]["status"] == "RUNNING");
+    assert_eq!(running.filter(|it| is_synced(it)).count(), JOBS - 4 + 1);
+    assert_eq!(world.writes(), [""; 0]);
+}
+
+#[tokio::test]
+async fn what_no_listing_shows_is_found_within_a_resync() {
+    let (world, ids) = busy_queue(12).await;
+    let tag = json!({"resourceArn": arn(&format!("job/{}", ids[0])), "tags": {"team": "a"}});
+    world.aws.call("TagResource", tag.clone()).unwrap();
+    let name = format!("busy-{}", ids[0]);
+    let edit = json!({"spec": {"tags": {"team": "a"}}});
+    world.ns.patch("Job", &name, edit).await;
+    assert_eq!(world.ns.synced("Job", &name).await["status"]["drifted"], false);
+
+    let mut retag = tag;
+    retag["tags"]["team"] = json!("b");
+    world.aws.call("TagResource", retag).unwrap();
+    shows(&world, &ids[0], "the drift", |it| it["drifted"] == true).await;
+}
+
+#[tokio::test]
+async fn a_few_jobs_are_described_and_never_listed() {
+    let values = json!({"reconcile": {"defaultResyncPeriod": 300}});
+    let world = World::start_with(Options::default(), values).await;
+    world.seed();
+    let id = submit(&world, "one", "queue", "a");
+    world.ns.adopt("Job", "one", json!({"nameOrID": id})).await;
+    world.resyncs("Job", 3).await;
+    assert_eq!(world.aws.count("ListJobs"), 0);
+}
