@@ -68,7 +68,7 @@
     {{- fail (printf "resourceTags holds %q. Write each tag as its own key=value item, without commas." .) }}
   {{- end }}
   {{- $key := splitList "=" . | first | trim }}
-  {{- if regexMatch "^((?i:aws:).*|batch\\.services\\.k8s\\.aws/(owner|uid))$" $key }}
+  {{- if regexMatch "^((?i:aws:).*|batch\\.services\\.k8s\\.aws/(owner|uid|lineage))$" $key }}
     {{- fail (printf "resourceTags has the key %q, which is reserved. Use another." $key) }}
   {{- end }}
   {{- if regexMatch $placeholder $key }}

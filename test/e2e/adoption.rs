@@ -439,7 +439,9 @@ async fn another_kind_s_fields_are_given_up_at_once_whenever_the_controller_is_k
     let mut world = World::start().await;
     for nth in 1..=4 {
         let name = format!("kill-{nth}");
-        world.aws.create("CreateSchedulingPolicy", fixtures::fair_share_policy(&name));
+        world
+            .aws
+            .create("CreateSchedulingPolicy", fixtures::fair_share_policy(&name));
         let frozen = world.controller.proxy().freeze_after_write(nth);
         let asked = request("SchedulingPolicy", &name, json!({"nameOrID": name}));
         world.ns.create(asked).await;
@@ -447,7 +449,10 @@ async fn another_kind_s_fields_are_given_up_at_once_whenever_the_controller_is_k
         world.controller.kill();
         world.controller.proxy().reconnect();
         world.controller.restart().await;
-        world.ns.because("AdoptedResource", &name, "ACK.Adopted", "Adopted").await;
+        world
+            .ns
+            .because("AdoptedResource", &name, "ACK.Adopted", "Adopted")
+            .await;
         world.ns.synced("SchedulingPolicy", &name).await;
         released(&world, "SchedulingPolicy", &name).await;
     }

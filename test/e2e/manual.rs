@@ -31,7 +31,9 @@ fn parse(markdown: &str) -> Page {
         let is_explicit = link.link_type != pulldown_cmark::LinkType::Shortcut;
         is_explicit.then(|| (format!("[{}]", link.reference).into(), "".into()))
     };
-    for event in Parser::new_with_broken_link_callback(markdown, Options::ENABLE_TABLES, Some(undefined)) {
+    for event in
+        Parser::new_with_broken_link_callback(markdown, Options::ENABLE_TABLES, Some(undefined))
+    {
         match event {
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
                 page.links.push(dest_url.into_string());
@@ -71,8 +73,14 @@ fn pages() -> BTreeMap<PathBuf, Page> {
 #[test]
 fn every_link_leads_somewhere_and_the_index_lists_every_page() {
     let (pages, mut broken) = (pages(), Vec::new());
-    let index = repository_root().join("docs/README.md").canonicalize().unwrap();
-    let mut unlisted: BTreeSet<_> = pages.keys().filter(|it| !it.ends_with("README.md")).collect();
+    let index = repository_root()
+        .join("docs/README.md")
+        .canonicalize()
+        .unwrap();
+    let mut unlisted: BTreeSet<_> = pages
+        .keys()
+        .filter(|it| !it.ends_with("README.md"))
+        .collect();
     for (path, page) in &pages {
         // No test may reach another host.
         for link in page.links.iter().filter(|it| !it.starts_with("https://")) {
@@ -81,7 +89,11 @@ fn every_link_leads_somewhere_and_the_index_lists_every_page() {
                 "" => Ok(path.clone()),
                 _ => path.parent().unwrap().join(file).canonicalize(),
             };
-            let has_anchor = |target: &Path| pages.get(target).is_some_and(|it| it.anchors.contains(anchor));
+            let has_anchor = |target: &Path| {
+                pages
+                    .get(target)
+                    .is_some_and(|it| it.anchors.contains(anchor))
+            };
             match target {
                 Ok(target) if anchor.is_empty() || has_anchor(&target) => {
                     unlisted.retain(|it| *path != index || **it != target);
@@ -113,7 +125,11 @@ async fn objects_of(example: &str) -> Vec<Value> {
             std::fs::create_dir(folder.path().join("charts")).unwrap();
             link(&chart_dir(), "charts/ack-batch");
             let chart = folder.path().to_owned();
-            render_chart(&Release { chart, ..release }, &json!({"ack-batch": {"crds": no_crds}})).await
+            render_chart(
+                &Release { chart, ..release },
+                &json!({"ack-batch": {"crds": no_crds}}),
+            )
+            .await
         }
         // The chart's tests install it, in a cluster that has no other release.
         "# my-cluster/kustomization.yaml" => Vec::new(),
@@ -125,7 +141,9 @@ async fn objects_of(example: &str) -> Vec<Value> {
 async fn the_api_server_accepts_every_example() {
     let cluster = Cluster::start().await;
     let values = json!({"crossplane": {"enabled": true}});
-    cluster.install_chart("ack-batch", "ack-system", values).await;
+    cluster
+        .install_chart("ack-batch", "ack-system", values)
+        .await;
     let mut namespaces = BTreeSet::from(["", "default", "ack-system"].map(str::to_owned));
     let (mut accepted, mut refused) = (0, Vec::new());
     for (path, page) in pages() {
@@ -134,7 +152,10 @@ async fn the_api_server_accepts_every_example() {
             if objects.is_empty() {
                 continue;
             }
-            for namespace in objects.iter().map(|it| text_of(&it["metadata"]["namespace"])) {
+            for namespace in objects
+                .iter()
+                .map(|it| text_of(&it["metadata"]["namespace"]))
+            {
                 if namespaces.insert(namespace.to_owned()) {
                     cluster.namespace_named(namespace).await;
                 }

@@ -122,7 +122,10 @@ async fn what_no_listing_shows_is_found_within_a_resync() {
     let name = format!("busy-{}", ids[0]);
     let edit = json!({"spec": {"tags": {"team": "a"}}});
     world.ns.patch("Job", &name, edit).await;
-    assert_eq!(world.ns.synced("Job", &name).await["status"]["drifted"], false);
+    assert_eq!(
+        world.ns.synced("Job", &name).await["status"]["drifted"],
+        false
+    );
 
     let mut retag = tag;
     retag["tags"]["team"] = json!("b");

@@ -73,7 +73,7 @@ pub struct AdoptionSetStatus {
     pub matched: i64,
     /// The matches that have an object of this set.
     pub adopted: i64,
-    /// The matches that dryRun, maxObjects or a bad template keeps from being adopted.
+    /// The matches that dryRun, maxObjects or a refusal by Kubernetes keeps from being adopted.
     pub pending: i64,
     /// The matches that have another object in this namespace, or another owner.
     pub skipped: i64,

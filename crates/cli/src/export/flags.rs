@@ -172,7 +172,7 @@ fn terraform_file(text: &str) -> Result<PathBuf, String> {
         .is_some_and(|it| it == "tf" || it == "tofu");
     is_legal
         .then_some(path)
-        .ok_or_else(|| "use a name that ends in .tf".to_owned())
+        .ok_or_else(|| "use a name that ends in .tf or .tofu".to_owned())
 }
 
 fn tag(text: &str) -> Result<(String, Option<String>), String> {

@@ -91,7 +91,7 @@ pub struct LogsFlags {
     #[arg(long, short, value_name = "NAME")]
     container: Option<String>,
 
-    /// The attempt, from 1 [default: the latest]
+    /// The attempt, from 1 [default: the latest that has a log]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
     attempt: Option<u16>,
 

@@ -93,6 +93,8 @@ pub enum Wait {
     Untag,
     /// For an edit to a new job's definition.
     Definition,
+    #[deprecated(note = "no poll waits for a backlog of adoptions")]
+    Backlog,
 }
 
 /// The answers to the [`Query`](super::action::Query)s so far. `None` is not asked yet.

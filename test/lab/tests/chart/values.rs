@@ -74,6 +74,10 @@ async fn bad_values_are_refused_with_the_way_out() {
             json!({"resourceTags": ["batch.services.k8s.aws/owner=a"]}),
             "reserved",
         ),
+        (
+            json!({"resourceTags": ["batch.services.k8s.aws/lineage=a"]}),
+            "reserved",
+        ),
         (json!({"resourceTags": ["%UTCNOW%=a"]}), "Only a value"),
         (
             json!({"resourceTags": ["k".repeat(129) + "=a"]}),
