@@ -1,7 +1,7 @@
 //! AdoptedResources that succeed.
 
 use batch_sim::{DefinitionOrder, Options, fixtures};
-use lab::{Cluster, KubeRequest, eventually};
+use lab::{KubeRequest, eventually};
 use serde_json::{Value, json};
 
 use crate::adoption_sets::submit;

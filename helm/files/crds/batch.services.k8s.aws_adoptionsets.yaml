@@ -223,7 +223,9 @@ spec:
                 format: int64
                 type: integer
               pending:
-                description: The matches that dryRun, maxObjects or a bad template keeps from being adopted.
+                description: >-
+                  The matches that dryRun, maxObjects or a refusal by Kubernetes keeps from being
+                  adopted.
                 format: int64
                 type: integer
               skipped:
