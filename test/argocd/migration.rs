@@ -115,6 +115,8 @@ async fn a_refused_update_and_a_failed_job_are_degraded() {
 async fn manifests_replace_adopted_resources(options: &[&str]) {
     let source = exported(&["--as=adopted-resources"]).await;
     let estate = &source.estate;
+    let tags = json!({"resourceArn": estate.jobs[0], "tags": {"team": "a", "stage": "b"}});
+    estate.aws.call("TagResource", tags).unwrap();
     let app = App::in_shared_cluster(&source, options).await;
     app.settles().await;
     let objects = app.objects().await;
@@ -139,8 +141,17 @@ async fn manifests_replace_adopted_resources(options: &[&str]) {
     source.edit("jobdefinitions/align.yaml", |align| {
         remove(&mut align["spec"], "timeout");
     });
+    // The controller kept a job's fields until Argo CD first applied it.
+    let jobs = app.ns.list("Job").await;
+    let job = jobs.iter().find(|it| it["spec"]["tags"]["stage"] == "b");
+    let job = text_of(&job.unwrap()["metadata"]["name"]);
+    source.edit(&format!("jobs/{job}.yaml"), |job| {
+        remove(&mut job["spec"]["tags"], "stage");
+    });
     app.push().await;
     app.settles().await;
+    let job = app.ns.synced("Job", job).await;
+    assert_eq!(job["spec"]["tags"], json!({"team": "a"}));
     let queue = estate.aws.describe(&arn("job-queue/main")).unwrap();
     assert_eq!(
         (&queue["tags"]["team"], &queue["tags"]["stage"]),

@@ -13,12 +13,11 @@ use crate::world::*;
 const JOBS: usize = 440;
 
 /// Running jobs that have objects, and their IDs.
-async fn busy_queue(resync_seconds: u32) -> (World, Vec<String>) {
+async fn busy_queue(jobs: usize, values: Value) -> (World, Vec<String>) {
     let options = Options {
-        page_size: 300,
+        page_size: jobs * 3 / 4,
         ..Options::default()
     };
-    let values = json!({"reconcile": {"defaultResyncPeriod": resync_seconds}});
     let world = World::start_with(options, values).await;
     world.seed();
     let mut request = fixtures::job("busy", "queue", "def");
@@ -28,19 +27,27 @@ async fn busy_queue(resync_seconds: u32) -> (World, Vec<String>) {
         world.aws.set_job_status(&id, "RUNNING");
         id
     };
-    let ids = (0..JOBS).map(run).collect();
+    let ids = (0..jobs).map(run).collect();
     let spec = json!({"kinds": ["Job"], "intervalSeconds": 3600});
     world.ns.create(object(SET, "all", spec)).await;
-    let all = JOBS.try_into().unwrap();
+    let all = jobs.try_into().unwrap();
     counted(&world, "all", [all, all, 0, 0, 0]).await;
     // The object and its status for each job, and the set's status.
     let writes = world.controller.proxy().writes().len();
-    assert!(writes <= 2 * JOBS + 1, "{writes}");
+    assert!(writes <= 2 * jobs + 1, "{writes}");
+    comes_to_rest(&world).await;
+    (world, ids)
+}
+
+fn rare_resyncs() -> Value {
+    json!({"reconcile": {"defaultResyncPeriod": 1_000_000}})
+}
+
+async fn comes_to_rest(world: &World) {
     eventually("a poll that describes few", async || {
-        (described_in_polls(&world, 1).await.len() < 100).then_some(())
+        (described_in_polls(world, 1).await.len() < 100).then_some(())
     })
     .await;
-    (world, ids)
 }
 
 /// The jobs that are described while the queue is listed so many times.
@@ -64,8 +71,7 @@ async fn shows(world: &World, id: &str, what: &str, holds: impl Fn(&Value) -> bo
 
 #[tokio::test]
 async fn a_listing_vouches_only_for_the_jobs_that_it_shows_unchanged() {
-    // So long that hardly any job is described for its resync.
-    let (world, ids) = busy_queue(1_000_000).await;
+    let (world, ids) = busy_queue(JOBS, rare_resyncs()).await;
     let (aws, ns) = (&world.aws, &world.ns);
     let mut array = fixtures::job("array", "queue", "def");
     array["arrayProperties"] = json!({"size": 2});
@@ -99,9 +105,10 @@ async fn a_listing_vouches_only_for_the_jobs_that_it_shows_unchanged() {
     let has_progress = |it: &Value| it["status"]["progress"] == "1/2";
     ns.wait_for("Job", "array", "progress", has_progress).await;
 
-    // A listing that lacks every job, or fails, ends none and hides no end.
+    // A listing that lacks every job, fails or hangs ends none and hides no end.
     let empty = Effect::Foreign(200, json!({"jobSummaryList": []}).to_string());
-    for (effect, id) in [empty, Effect::AccessDenied].into_iter().zip(&ids[4..]) {
+    let effects = [empty, Effect::AccessDenied, Effect::HangBefore];
+    for (effect, id) in effects.into_iter().zip(&ids[4..]) {
         let fault = aws.inject(Fault::on("ListJobs").effect(effect));
         fault.wait_for_hit().await;
         aws.finish_job(id, 0);
@@ -110,13 +117,14 @@ async fn a_listing_vouches_only_for_the_jobs_that_it_shows_unchanged() {
     }
     let jobs = ns.list("Job").await;
     let running = jobs.iter().filter(|it| it["status"]["status"] == "RUNNING");
-    assert_eq!(running.filter(|it| is_synced(it)).count(), JOBS - 4 + 1);
+    assert_eq!(running.filter(|it| is_synced(it)).count(), JOBS - 5 + 1);
     assert_eq!(world.writes(), [""; 0]);
 }
 
 #[tokio::test]
 async fn what_no_listing_shows_is_found_within_a_resync() {
-    let (world, ids) = busy_queue(12).await;
+    let values = json!({"reconcile": {"defaultResyncPeriod": 12}});
+    let (world, ids) = busy_queue(JOBS, values).await;
     let tag = json!({"resourceArn": arn(&format!("job/{}", ids[0])), "tags": {"team": "a"}});
     world.aws.call("TagResource", tag.clone()).unwrap();
     let name = format!("busy-{}", ids[0]);
@@ -131,6 +139,15 @@ async fn what_no_listing_shows_is_found_within_a_resync() {
     retag["tags"]["team"] = json!("b");
     world.aws.call("TagResource", retag).unwrap();
     shows(&world, &ids[0], "the drift", |it| it["drifted"] == true).await;
+}
+
+#[tokio::test]
+async fn listings_resume_after_a_restart_though_describing_all_takes_many_polls() {
+    let mut values = rare_resyncs();
+    values["aws"] = json!({"max_requests_per_second": 2});
+    let (mut world, _) = busy_queue(2 * JOBS, values).await;
+    world.controller.restart().await;
+    comes_to_rest(&world).await;
 }
 
 #[tokio::test]

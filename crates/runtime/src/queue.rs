@@ -62,6 +62,8 @@ struct State {
     entries: HashMap<Key, Entry>,
     lines: PerLane<VecDeque<Key>>,
     timers: BTreeSet<(Instant, Key)>,
+    /// How much is left of the routine line as it was after the last poll.
+    polled: usize,
 }
 
 #[derive(Default)]
@@ -113,7 +115,13 @@ impl Queue {
             state.push(&key, Lane::Routine, u64::MAX);
             state.entries.entry(key).or_default().asked_for = was_asked_for;
         }
+        state.polled = state.lines[Lane::Routine].len();
         self.wake.notify_one();
+    }
+
+    /// Whether the last poll, or routine work from before it, still waits for a worker.
+    pub fn is_polling(&self) -> bool {
+        self.state.lock().polled > 0
     }
 
     /// Waits for the moment at which [`Requeue::Every`] would bring a reconcile.
@@ -145,6 +153,7 @@ impl Queue {
         let mut state = self.state.lock();
         loop {
             let key = state.lines[lane].pop_front()?;
+            state.polled = (state.polled).saturating_sub((lane == Lane::Routine).into());
             // A key that changed lanes has left a stale place behind.
             if let Some(entry) = state.entries.get_mut(&key)
                 && entry.stage == Stage::Waiting(lane)
@@ -384,6 +393,18 @@ mod tests {
         queue.poll([key("a")]);
         queue.finish(&key("a"), completion(Lane::Routine, Requeue::Never));
         assert_eq!(lane_taken(&queue), Some(Lane::Routine));
+    }
+
+    #[test]
+    fn a_poll_lasts_until_all_before_it_is_taken_whatever_comes_after() {
+        let queue = Queue::default();
+        queue.enqueue(&key("before"), Lane::Routine);
+        queue.poll([key("polled")]);
+        queue.enqueue(&key("after"), Lane::Routine);
+        queue.enqueue(&key("edit"), Lane::Edit);
+        let is_polling_after = |lane| queue.take(lane).map(|_| queue.is_polling()).unwrap();
+        let lanes = [Lane::Edit, Lane::Routine, Lane::Routine];
+        assert_eq!(lanes.map(is_polling_after), [true, true, false]);
     }
 
     #[test]

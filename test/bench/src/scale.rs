@@ -29,8 +29,9 @@ struct Estate {
 }
 
 pub async fn measure(report: &mut Report, count: usize) {
-    let few = adopt(report, FEW).await.cost;
-    let mut estate = adopt(report, count).await;
+    // In one queue, so that these are listed too.
+    let few = adopt(report, FEW, &QUEUES[..1]).await.cost;
+    let mut estate = adopt(report, count, &QUEUES).await;
     for ((work, few), many) in ["adopting", "a minute of following"]
         .into_iter()
         .zip(few)
@@ -44,13 +45,7 @@ pub async fn measure(report: &mut Report, count: usize) {
         );
     }
 
-    let ends = percentile_95(time_ends(&estate).await);
-    report.row(
-        &format!("A job's end until it shows, among {count}, 95th percentile of {ENDING}"),
-        &format!("{ends:.1} s"),
-        "within 30 s",
-        ends <= 30.0,
-    );
+    let ends = percentile_95(time_ends(&estate.rig, estate.ids.split_off(count / 2)).await);
     let edits = time_edits(&estate.rig).await;
     let slowest = edits.iter().copied().fold(0.0, f64::max);
     report.row(
@@ -71,6 +66,14 @@ pub async fn measure(report: &mut Report, count: usize) {
     let seconds = start.elapsed().as_secs_f64();
     // The second scan holds what the first has learned, beside its own listings.
     reach(controller, reconciles, &["kind=\"AdoptionSet\""], 2).await;
+    at_rest(report, &estate.rig, count, ", after a restart").await;
+    let later_ends = percentile_95(time_ends(&estate.rig, estate.ids).await);
+    report.row(
+        &format!("A job's end until it shows, among {count}, 95th percentile of {ENDING}"),
+        &format!("{ends:.1} s, and {later_ends:.1} s after a restart"),
+        "within 30 s",
+        ends.max(later_ends) <= 30.0,
+    );
     let restarted = peak_memory(controller.pid());
     report.row(
         &format!("Peak memory with {count} jobs"),
@@ -80,12 +83,15 @@ pub async fn measure(report: &mut Report, count: usize) {
     );
 }
 
-async fn adopt(report: &mut Report, count: usize) -> Estate {
+async fn adopt(report: &mut Report, count: usize, queues: &[&str]) -> Estate {
     let rig = Rig::start().await;
-    let ids = rig.run_jobs(count, &QUEUES);
+    let ids = rig.run_jobs(count, queues);
     let mut controller = rig.controller().await;
     controller.wait_ready().await;
     let busy = || processor_time(controller.pid()) * 1000.0 / count as f64;
+    let started = busy();
+    sleep(MINUTE).await;
+    let idle_minute = busy() - started;
     let spec = json!({"kinds": ["Job"], "maxObjects": count});
     let set = json!({"kind": "AdoptionSet", "metadata": {"name": "all"}, "spec": spec});
 
@@ -103,17 +109,9 @@ async fn adopt(report: &mut Report, count: usize) -> Estate {
 
     // The set pauses for half an interval after a long scan.
     sleep(MINUTE / 2).await;
-    rig.aws.clear_log();
-    let (before, idle) = (rig.requests().await.0, busy());
-    sleep(MINUTE).await;
-    let (calls, following) = (rig.batch_calls(), busy() - idle);
-    let writes = rig.requests().await.0 - before;
-    report.row(
-        &format!("A minute at rest with {count} jobs and their AdoptionSet"),
-        &format!("{calls} calls, {writes} writes"),
-        "under the limit's 1200 calls, no write",
-        calls < 1200 && writes < 1.0,
-    );
+    let before = busy();
+    at_rest(report, &rig, count, "").await;
+    let following = busy() - before - idle_minute;
     Estate {
         rig,
         controller,
@@ -122,8 +120,24 @@ async fn adopt(report: &mut Report, count: usize) -> Estate {
     }
 }
 
+async fn at_rest(report: &mut Report, rig: &Rig, count: usize, when: &str) {
+    let before = rig.requests().await.0;
+    rig.aws.clear_log();
+    sleep(MINUTE).await;
+    let calls = rig.batch_calls();
+    let writes = rig.requests().await.0 - before;
+    // Describing every job once, and a scan's listings of each status.
+    let most = count / 100 + 50;
+    report.row(
+        &format!("A minute at rest with {count} jobs and their AdoptionSet{when}"),
+        &format!("{calls} calls, {writes} writes"),
+        &format!("at most {most} calls, no write"),
+        calls <= most && writes < 1.0,
+    );
+}
+
 /// Ends jobs of all queues evenly over a minute, and gives the seconds until each one's object shows it.
-async fn time_ends(Estate { rig, ids, .. }: &Estate) -> Vec<f64> {
+async fn time_ends(rig: &Rig, ids: Vec<String>) -> Vec<f64> {
     let ended_at = Mutex::new(HashMap::new());
     let end = async {
         let mut ticks = interval(MINUTE / ENDING);

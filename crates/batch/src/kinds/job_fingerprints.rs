@@ -2,12 +2,17 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use ack_batch_api::kinds::job::JobStatus;
+use aws_sdk_batch::config::{Config, timeout::TimeoutConfig};
 use jiff::Timestamp;
 
-use crate::client::{Cursor, call};
+use crate::client::Cursor;
 use crate::{Error, Session};
+
+/// Less than other calls get, because no change to a job shows while its listing hangs.
+const TIME_LIMIT: Duration = Duration::from_secs(5);
 
 /// The jobs of one queue that have one status, which is what a listing is of.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,7 +36,8 @@ impl Fingerprint {
     /// Where and how AWS lists a job for as long as it has this status.
     ///
     /// There is no answer for an array, whose children's progress a listing need not show, nor for
-    /// a child or a node, which no queue lists.
+    /// a child or a node, which no queue lists, nor for a job that is starting, whose pods and log
+    /// stream appear with no change to its listing.
     pub fn of(job: JobStatus) -> Option<(JobList, Self)> {
         let id = job.job_id.filter(|id| !id.contains([':', '#']))?;
         let started = match job.started_at {
@@ -40,7 +46,7 @@ impl Fingerprint {
         };
         let stops = [job.is_cancelled, job.is_terminated];
         let fingerprint = Self::new(&id, job.status_reason.as_deref(), started, stops);
-        let (queue, status) = (job.job_queue?, job.status?);
+        let (queue, status) = (job.job_queue?, job.status.filter(|it| it != "STARTING")?);
         (job.array_properties.is_none()).then_some((JobList { queue, status }, fingerprint))
     }
 }
@@ -55,9 +61,15 @@ impl Session {
         let first = self.batch.list_jobs().job_queue(&list.queue);
         let first = first.job_status(list.status.as_str().into());
         let mut cursor = Cursor::new("ListJobs");
+        let timeouts = TimeoutConfig::builder().operation_timeout(TIME_LIMIT);
+        let config = Config::builder().timeout_config(timeouts.build());
         loop {
             let request = first.clone().set_next_token(cursor.token.take());
-            let page = call!(self, "ListJobs", request)?;
+            let send = |probe| {
+                let call = request.clone().customize().interceptor(probe);
+                Box::pin(call.config_override(config.clone()).send())
+            };
+            let page = self.send("ListJobs", false, send).await.parsed?;
             let jobs = page.job_summary_list().iter().filter_map(|job| {
                 let started = job.started_at.unwrap_or(0) / 1000;
                 let stops = [job.is_cancelled, job.is_terminated];

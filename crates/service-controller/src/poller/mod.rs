@@ -86,6 +86,11 @@ impl Poller {
 
     /// Has the jobs described that no listing is to vouch for, and gives the rest.
     fn begin(&self, poll: u64) -> Vec<(Source, Jobs)> {
+        // Jobs in line are missing from their groups. The rest, too few for a listing to pay, would
+        // join them, and so the line would never end.
+        if self.queue.is_polling() {
+            return Vec::new();
+        }
         let options = &self.shared.options;
         let polls_a_resync = options.resync.as_secs() / options.job_poll.as_secs().max(1);
         let (mut described, mut listed) = (Jobs::new(), Vec::new());
