@@ -403,9 +403,8 @@ async fn a_large_estate_is_read_in_pages() {
         .await
         .succeeded();
     assert!(plan.ends_with("Plan for 1100 objects: no changes.\n"));
-    // Plan reads 1,000 names at a time, each time in one pass over the pages.
-    let calls = estate.aws.count("DescribeJobDefinitions");
-    assert_eq!(calls, 3 * 12);
+    // Plan reads all names in one more pass over the pages.
+    assert_eq!(estate.aws.count("DescribeJobDefinitions"), 2 * 12);
 }
 
 #[test]

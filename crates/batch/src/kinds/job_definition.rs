@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering;
 
 use ack_batch_api::kinds::job_definition::{JobDefinitionSpec, JobDefinitionStatus};
@@ -33,8 +33,9 @@ pub(super) struct JobDefinitions;
 
 #[async_trait]
 impl Resource for JobDefinitions {
+    /// Each batch lists the whole account, so with a limit the calls would grow with its square.
     fn batch_size(&self) -> usize {
-        1000
+        usize::MAX
     }
 
     async fn read(&self, aws: &Session, keys: &[String]) -> Result<Vec<Observed>, Error> {
@@ -58,7 +59,8 @@ impl Resource for JobDefinitions {
         for id in ids {
             sink(one(aws, id).await?);
         }
-        let wanted = |name: &str| names.iter().any(|key| *key == name);
+        let names: BTreeSet<_> = names.into_iter().map(String::as_str).collect();
+        let wanted = |name: &str| names.contains(name);
         if names.len() >= WORTH_A_SCAN && aws.definition_pages.load(Ordering::Relaxed) < names.len()
         {
             let pages = match active(aws, None, names.len(), wanted, sink).await {
