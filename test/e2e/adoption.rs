@@ -355,6 +355,21 @@ async fn jobs_are_read_in_batches_and_only_until_they_end() {
     assert_eq!(world.aws.count("DescribeJobs"), 0);
 }
 
+/// Kills the controller after its `nth` write, and lets another finish the adoption.
+async fn adopt_through_a_kill(world: &mut World, asked: Value, nth: usize) {
+    let frozen = world.controller.proxy().freeze_after_write(nth);
+    let asked = world.ns.create(asked).await;
+    frozen.await;
+    world.controller.kill();
+    world.controller.proxy().reconnect();
+    world.controller.restart().await;
+    let name = text_of(&asked["metadata"]["name"]);
+    world
+        .ns
+        .because("AdoptedResource", name, "ACK.Adopted", "Adopted")
+        .await;
+}
+
 #[tokio::test]
 async fn a_kill_after_any_write_leaves_one_whole_target() {
     let mut world = World::start().await;
@@ -369,17 +384,7 @@ async fn a_kill_after_any_write_leaves_one_whole_target() {
             if generated {
                 asked["spec"]["kubernetes"]["metadata"] = json!({"generateName": "run-"});
             }
-            let frozen = world.controller.proxy().freeze_after_write(nth);
-            world.ns.create(asked).await;
-            frozen.await;
-            world.controller.kill();
-            world.controller.proxy().reconnect();
-            world.controller.restart().await;
-
-            world
-                .ns
-                .because("AdoptedResource", &name, "ACK.Adopted", "Adopted")
-                .await;
+            adopt_through_a_kill(&mut world, asked, nth).await;
             let mut targets = world.ns.list("Job").await;
             targets.retain(|job| job["spec"]["name"] == name);
             assert_eq!(targets.len(), 1, "{name}");
@@ -442,17 +447,8 @@ async fn another_kind_s_fields_are_given_up_at_once_whenever_the_controller_is_k
         world
             .aws
             .create("CreateSchedulingPolicy", fixtures::fair_share_policy(&name));
-        let frozen = world.controller.proxy().freeze_after_write(nth);
         let asked = request("SchedulingPolicy", &name, json!({"nameOrID": name}));
-        world.ns.create(asked).await;
-        frozen.await;
-        world.controller.kill();
-        world.controller.proxy().reconnect();
-        world.controller.restart().await;
-        world
-            .ns
-            .because("AdoptedResource", &name, "ACK.Adopted", "Adopted")
-            .await;
+        adopt_through_a_kill(&mut world, asked, nth).await;
         world.ns.synced("SchedulingPolicy", &name).await;
         released(&world, "SchedulingPolicy", &name).await;
     }

@@ -3,22 +3,22 @@
 use std::collections::BTreeSet;
 
 use batch_sim::{Effect, Fault, Options, fixtures};
-use lab::eventually;
+use lab::{Cluster, eventually};
 use serde_json::{Value, json};
 
 use crate::adoption_sets::{SET, counted, submit};
 use crate::world::*;
 
-/// Enough for a listing to pay.
-const JOBS: usize = 440;
+/// Twice as many as are reconciled at once.
+const JOBS: usize = 800;
 
 /// Running jobs that have objects, and their IDs.
-async fn busy_queue(jobs: usize, values: Value) -> (World, Vec<String>) {
+async fn busy_queue() -> (World, Vec<String>) {
     let options = Options {
-        page_size: jobs * 3 / 4,
+        page_size: 600,
         ..Options::default()
     };
-    let world = World::start_with(options, values).await;
+    let world = World::start_with(options, json!({"jobPollSeconds": 3600})).await;
     world.seed();
     let mut request = fixtures::job("busy", "queue", "def");
     request["retryStrategy"] = json!({"attempts": 3});
@@ -27,25 +27,31 @@ async fn busy_queue(jobs: usize, values: Value) -> (World, Vec<String>) {
         world.aws.set_job_status(&id, "RUNNING");
         id
     };
-    let ids = (0..jobs).map(run).collect();
+    let ids = (0..JOBS).map(run).collect();
     let spec = json!({"kinds": ["Job"], "intervalSeconds": 3600});
     world.ns.create(object(SET, "all", spec)).await;
-    let all = jobs.try_into().unwrap();
+    for made in (0..JOBS).step_by(100) {
+        let has_more = async || (world.controller.proxy().writes().len() > 2 * made).then_some(());
+        eventually("more objects", has_more).await;
+    }
+    let all = JOBS.try_into().unwrap();
     counted(&world, "all", [all, all, 0, 0, 0]).await;
     // The object and its status for each job, and the set's status.
     let writes = world.controller.proxy().writes().len();
-    assert!(writes <= 2 * jobs + 1, "{writes}");
-    comes_to_rest(&world).await;
+    assert!(writes <= 2 * JOBS + 1, "{writes}");
     (world, ids)
 }
 
-fn rare_resyncs() -> Value {
-    json!({"reconcile": {"defaultResyncPeriod": 1_000_000}})
-}
-
-async fn comes_to_rest(world: &World) {
-    eventually("a poll that describes few", async || {
-        (described_in_polls(world, 1).await.len() < 100).then_some(())
+/// Starts another controller, and waits until its polls describe few jobs.
+async fn restart(world: &mut World, calls_a_second: u32, resync_seconds: u32) {
+    world.controller.kill();
+    let controller = brisk(Cluster::shared(), &world.aws.url()).values(json!({
+        "aws": {"max_requests_per_second": calls_a_second},
+        "reconcile": {"defaultResyncPeriod": resync_seconds},
+    }));
+    world.controller = controller.watch(&[&world.ns]).start().await;
+    eventually("polls that describe few", async || {
+        (described_in_polls(world, 3).await.len() < JOBS / 4).then_some(())
     })
     .await;
 }
@@ -69,9 +75,22 @@ async fn shows(world: &World, id: &str, what: &str, holds: impl Fn(&Value) -> bo
     world.ns.wait_for("Job", &name, what, has_it).await;
 }
 
+/// One test, because so many objects take long to make.
 #[tokio::test]
-async fn a_listing_vouches_only_for_the_jobs_that_it_shows_unchanged() {
-    let (world, ids) = busy_queue(JOBS, rare_resyncs()).await;
+async fn a_busy_queue_is_listed_and_no_change_is_missed() {
+    let (mut world, ids) = busy_queue().await;
+    // Listings must resume even though describing all takes many polls.
+    restart(&mut world, 2, 1_000_000).await;
+    restart(&mut world, 200, 1_000_000).await;
+    a_listing_vouches_only_for_the_jobs_that_it_shows_unchanged(&world, &ids).await;
+    restart(&mut world, 200, 30).await;
+    what_no_listing_shows_is_found_within_a_resync(&world, &ids[JOBS - 1]).await;
+}
+
+async fn a_listing_vouches_only_for_the_jobs_that_it_shows_unchanged(
+    world: &World,
+    ids: &[String],
+) {
     let (aws, ns) = (&world.aws, &world.ns);
     let mut array = fixtures::job("array", "queue", "def");
     array["arrayProperties"] = json!({"size": 2});
@@ -82,7 +101,7 @@ async fn a_listing_vouches_only_for_the_jobs_that_it_shows_unchanged() {
     ns.adopt("Job", "child", json!({"nameOrID": child})).await;
 
     let since = jiff::Timestamp::now();
-    let described = described_in_polls(&world, 3).await;
+    let described = described_in_polls(world, 3).await;
     assert!(described.contains(&array) && described.contains(&child));
     assert!(described.len() < 5, "{described:?}");
     assert_no_kube_writes(&world.controller, since);
@@ -96,12 +115,12 @@ async fn a_listing_vouches_only_for_the_jobs_that_it_shows_unchanged() {
     });
     aws.expire_job(&ids[3]);
     aws.finish_job(&format!("{array}:0"), 0);
-    shows(&world, &ids[0], "its end", |it| it["status"] == "SUCCEEDED").await;
+    shows(world, &ids[0], "its end", |it| it["status"] == "SUCCEEDED").await;
     let is_retried = |it: &Value| it["status"] == "RUNNING" && items(&it["attempts"]).len() == 1;
-    shows(&world, &ids[1], "its attempt", is_retried).await;
+    shows(world, &ids[1], "its attempt", is_retried).await;
     let has_reason = |it: &Value| it["statusReason"] == "Something new";
-    shows(&world, &ids[2], "its reason", has_reason).await;
-    shows(&world, &ids[3], "its loss", |it| it["expired"] == true).await;
+    shows(world, &ids[2], "its reason", has_reason).await;
+    shows(world, &ids[3], "its loss", |it| it["expired"] == true).await;
     let has_progress = |it: &Value| it["status"]["progress"] == "1/2";
     ns.wait_for("Job", "array", "progress", has_progress).await;
 
@@ -112,7 +131,7 @@ async fn a_listing_vouches_only_for_the_jobs_that_it_shows_unchanged() {
         let fault = aws.inject(Fault::on("ListJobs").effect(effect));
         fault.wait_for_hit().await;
         aws.finish_job(id, 0);
-        shows(&world, id, "its end", |it| it["status"] == "SUCCEEDED").await;
+        shows(world, id, "its end", |it| it["status"] == "SUCCEEDED").await;
         fault.remove();
     }
     let jobs = ns.list("Job").await;
@@ -121,13 +140,10 @@ async fn a_listing_vouches_only_for_the_jobs_that_it_shows_unchanged() {
     assert_eq!(world.writes(), [""; 0]);
 }
 
-#[tokio::test]
-async fn what_no_listing_shows_is_found_within_a_resync() {
-    let values = json!({"reconcile": {"defaultResyncPeriod": 12}});
-    let (world, ids) = busy_queue(JOBS, values).await;
-    let tag = json!({"resourceArn": arn(&format!("job/{}", ids[0])), "tags": {"team": "a"}});
+async fn what_no_listing_shows_is_found_within_a_resync(world: &World, id: &str) {
+    let tag = json!({"resourceArn": arn(&format!("job/{id}")), "tags": {"team": "a"}});
     world.aws.call("TagResource", tag.clone()).unwrap();
-    let name = format!("busy-{}", ids[0]);
+    let name = format!("busy-{id}");
     let edit = json!({"spec": {"tags": {"team": "a"}}});
     world.ns.patch("Job", &name, edit).await;
     assert_eq!(
@@ -138,16 +154,7 @@ async fn what_no_listing_shows_is_found_within_a_resync() {
     let mut retag = tag;
     retag["tags"]["team"] = json!("b");
     world.aws.call("TagResource", retag).unwrap();
-    shows(&world, &ids[0], "the drift", |it| it["drifted"] == true).await;
-}
-
-#[tokio::test]
-async fn listings_resume_after_a_restart_though_describing_all_takes_many_polls() {
-    let mut values = rare_resyncs();
-    values["aws"] = json!({"max_requests_per_second": 2});
-    let (mut world, _) = busy_queue(2 * JOBS, values).await;
-    world.controller.restart().await;
-    comes_to_rest(&world).await;
+    shows(world, id, "the drift", |it| it["drifted"] == true).await;
 }
 
 #[tokio::test]

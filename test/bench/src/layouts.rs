@@ -18,7 +18,7 @@ pub async fn measure(report: &mut Report) {
         (&crowded, &["queue"], OTHERS),
     ] {
         let rig = Rig::start().await;
-        rig.run_jobs(others, queues);
+        rig.run_jobs(others, &["queue"]);
         let requests = rig.run_jobs(JOBS, queues).into_iter().map(|id| {
             let annotations = json!({
                 "services.k8s.aws/adoption-policy": "adopt",

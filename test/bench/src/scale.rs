@@ -60,8 +60,11 @@ pub async fn measure(report: &mut Report, count: usize) {
 
     let (running, controller) = (peak_memory(estate.controller.pid()), &mut estate.controller);
     let start = Instant::now();
-    controller.restart().await;
+    // Listing so many objects takes longer than the lab waits for a controller to be ready.
+    controller.respawn();
     let reconciles = "ack_batch_reconciles_total";
+    reach(controller, reconciles, &["kind=\"Job\""], 1).await;
+    let loaded = start.elapsed().as_secs_f64();
     reach(controller, reconciles, &["kind=\"Job\""], count).await;
     let seconds = start.elapsed().as_secs_f64();
     // The second scan holds what the first has learned, beside its own listings.
@@ -77,7 +80,7 @@ pub async fn measure(report: &mut Report, count: usize) {
     let restarted = peak_memory(controller.pid());
     report.row(
         &format!("Peak memory with {count} jobs"),
-        &format!("{running:.0} MiB, and {restarted:.0} MiB after a restart, which has read every job in {seconds:.0} s"),
+        &format!("{running:.0} MiB, and {restarted:.0} MiB after a restart, which lists the objects in {loaded:.0} s and has read every job after {seconds:.0} s"),
         "under 384 MiB",
         running.max(restarted) < 384.0,
     );
