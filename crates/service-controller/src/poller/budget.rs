@@ -105,7 +105,7 @@ mod tests {
     /// jobs below `ours` have objects.
     fn poll(ours: u64, listed: impl IntoIterator<Item = u64>) -> (usize, usize, bool) {
         let jobs: Vec<_> = (0..ours).map(|job| ((), Fingerprint(job))).collect();
-        let mut budget = Budget::new(jobs.iter().map(|(_, job)| *job));
+        let mut budget = Budget::new(jobs.iter().map(|((), job)| *job));
         let listed: Vec<_> = listed.into_iter().map(Fingerprint).collect();
         let mut pages = listed
             .chunks(1000)
