@@ -52,7 +52,7 @@ pub fn start(workers: &mut Workers, cluster: &Arc<Cluster>, aws: &Arc<Aws>, resy
         (None, None) => {}
     });
     // These may have outlived their fronts.
-    for job in natives.each().filter(|job| job.deleting) {
+    for job in natives.each_in(&home).filter(|job| job.deleting) {
         wake(&job, Lane::Edit);
     }
     let fronts = Fronts {

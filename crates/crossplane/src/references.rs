@@ -165,13 +165,12 @@ fn select(
     let matches = |candidate: &Arc<Object>| {
         let mut labels = selector.match_labels.iter().flatten();
         let is_sibling = front.controller.is_some() && candidate.controller == front.controller;
-        candidate.key.namespace() == namespace
-            && candidate.key != front.key
+        candidate.key != front.key
             && !candidate.deleting
             && labels.all(|(key, value)| candidate.labels.get(key) == Some(value))
             && (is_sibling || selector.match_controller_ref != Some(true))
     };
-    let candidates = cache.each().filter(matches);
+    let candidates = cache.each_in(namespace).filter(matches);
     candidates.min_by(|a, b| a.key.cmp(&b.key))
 }
 

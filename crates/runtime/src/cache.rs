@@ -87,12 +87,14 @@ impl Cache {
     }
 
     pub fn all(&self) -> Vec<Arc<Object>> {
-        self.each().collect()
+        self.packed().iter().map(|packed| packed.unpack()).collect()
     }
 
-    /// The same one at a time, for a kind that has too many objects to unpack at once.
-    pub fn each(&self) -> impl Iterator<Item = Arc<Object>> + use<> {
-        self.packed().into_iter().map(|packed| packed.unpack())
+    /// One namespace's objects, one at a time, because there may be too many to unpack at once.
+    pub fn each_in(&self, namespace: &str) -> impl Iterator<Item = Arc<Object>> + use<> {
+        let mut objects = self.packed();
+        objects.retain(|packed| packed.bare.key.namespace() == namespace);
+        objects.into_iter().map(|packed| packed.unpack())
     }
 
     pub(crate) fn packed(&self) -> Vec<Arc<Packed>> {

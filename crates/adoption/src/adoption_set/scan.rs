@@ -54,7 +54,8 @@ impl Scan<'_> {
     /// Returns how many of the set's objects of this kind stay.
     async fn remove_expired(&self, kind: Kind, tally: &mut Tally) -> usize {
         let mut staying = 0;
-        let all = self.adopter.cluster.objects(kind).each();
+        let namespace = self.rules.set.key.namespace();
+        let all = self.adopter.cluster.objects(kind).each_in(namespace);
         let own = all.filter(|object| self.rules.has_made(object) && !object.deleting);
         let expired = own
             .inspect(|_| staying += 1)
