@@ -5,6 +5,7 @@ use lab::{KubeRequest, eventually};
 use serde_json::{Value, json};
 
 use crate::adoption_sets::submit;
+use crate::newer_kinds::{seed_sagemaker, submit_training};
 use crate::world::*;
 
 #[tokio::test]
@@ -437,6 +438,22 @@ async fn a_job_s_fields_are_given_up_once_somebody_else_applies_it() {
         assert_eq!(job["metadata"]["labels"], manifest["metadata"]["labels"]);
         assert_eq!(job["spec"], manifest["spec"]);
     }
+}
+
+#[tokio::test]
+async fn a_service_job_s_fields_are_given_up_as_late_as_a_job_s() {
+    let world = World::start().await;
+    seed_sagemaker(&world.aws);
+    let id = json!({"nameOrID": last_segment(&submit_training(&world.aws, "train"))});
+    world.ns.adopt("ServiceJob", "train", id).await;
+    let job = world.ns.synced("ServiceJob", "train").await;
+    world.resyncs("ServiceJob", 2).await;
+    // The object, its status, and the request's status.
+    assert_eq!(world.controller.proxy().writes().len(), 3);
+
+    let manifest = object("ServiceJob", "train", job["spec"].clone());
+    world.ns.apply(manifest).await;
+    released(&world, "ServiceJob", "train").await;
 }
 
 #[tokio::test]

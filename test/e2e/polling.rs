@@ -124,20 +124,34 @@ async fn a_listing_vouches_only_for_the_jobs_that_it_shows_unchanged(
     let has_progress = |it: &Value| it["status"]["progress"] == "1/2";
     ns.wait_for("Job", "array", "progress", has_progress).await;
 
-    // A listing that lacks every job, fails or hangs ends none and hides no end.
+    // A listing that lacks every job or fails ends none and hides no end.
     let empty = Effect::Foreign(200, json!({"jobSummaryList": []}).to_string());
-    let effects = [empty, Effect::AccessDenied, Effect::HangBefore];
-    for (effect, id) in effects.into_iter().zip(&ids[4..]) {
+    for (effect, id) in [empty, Effect::AccessDenied].into_iter().zip(&ids[4..]) {
         let fault = aws.inject(Fault::on("ListJobs").effect(effect));
         fault.wait_for_hit().await;
         aws.finish_job(id, 0);
         shows(world, id, "its end", |it| it["status"] == "SUCCEEDED").await;
         fault.remove();
     }
+    a_hanging_listing_is_soon_given_up(world, &ids[6]).await;
     let jobs = ns.list("Job").await;
     let running = jobs.iter().filter(|it| it["status"]["status"] == "RUNNING");
     assert_eq!(running.filter(|it| is_synced(it)).count(), JOBS - 5 + 1);
     assert_eq!(world.writes(), [""; 0]);
+}
+
+/// The array is described at each poll, which makes a clock that load can only slow down.
+async fn a_hanging_listing_is_soon_given_up(world: &World, id: &str) {
+    let hang = Fault::on("ListJobs").effect(Effect::HangBefore);
+    let fault = world.aws.inject(hang);
+    fault.wait_for_hit().await;
+    world.clear_logs();
+    world.aws.finish_job(id, 0);
+    fault.wait_for_hits(2).await;
+    let polls = world.aws.count("DescribeJobs");
+    assert!(polls < 15, "{polls}");
+    shows(world, id, "its end", |it| it["status"] == "SUCCEEDED").await;
+    fault.remove();
 }
 
 async fn what_no_listing_shows_is_found_within_a_resync(world: &World, id: &str) {

@@ -319,8 +319,8 @@ impl Reconcile<'_> {
         }
         let has_backlog = cluster.objects(kind).has_backlog();
         let requeue = requeue::after(&verdict, &decision, self.facts.periods, has_backlog);
-        let resting_job = requeue::is_at_rest(&verdict, &decision)
-            .then(|| JobStatus::of(&decision.record.details));
+        let is_for_poller = reconciler.poller.is_some() && requeue::is_at_rest(&verdict, &decision);
+        let resting_job = is_for_poller.then(|| JobStatus::of(&decision.record.details));
         let step = decision.record.rollout_event(&self.record);
         let events = Vec::from_iter(step.map(|note| (EventType::Normal, note)));
         let followers = std::mem::take(&mut decision.followers);

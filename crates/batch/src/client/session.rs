@@ -46,14 +46,15 @@ pub struct Session {
     pub(crate) definition_pages: Arc<AtomicUsize>,
 }
 
-/// Sends one of the SDK's fluent builders through [`Session::send`].
+/// Sends one of the SDK's fluent builders through [`Session::send`]. `$config` overrides the client's.
 macro_rules! call {
     ($aws:expr, $operation:literal, $request:expr) => {
         $crate::client::call!($aws, $operation, $request, false).parsed
     };
-    ($aws:expr, $operation:literal, $request:expr, $keep_body:expr) => {{
+    ($aws:expr, $operation:literal, $request:expr, $keep_body:expr $(, $config:expr)?) => {{
         let request = $request;
-        let send = |probe| Box::pin(request.clone().customize().interceptor(probe).send());
+        let customized = || request.clone().customize()$(.config_override($config.clone()))?;
+        let send = |probe| Box::pin(customized().interceptor(probe).send());
         $aws.send($operation, $keep_body, send).await
     }};
 }

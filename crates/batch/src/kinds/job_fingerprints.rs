@@ -8,7 +8,7 @@ use ack_batch_api::kinds::job::JobStatus;
 use aws_sdk_batch::config::{Config, timeout::TimeoutConfig};
 use jiff::Timestamp;
 
-use crate::client::Cursor;
+use crate::client::{Cursor, call};
 use crate::{Error, Session};
 
 /// Less than other calls get, because no change to a job shows while its listing hangs.
@@ -65,11 +65,7 @@ impl Session {
         let config = Config::builder().timeout_config(timeouts.build());
         loop {
             let request = first.clone().set_next_token(cursor.token.take());
-            let send = |probe| {
-                let call = request.clone().customize().interceptor(probe);
-                Box::pin(call.config_override(config.clone()).send())
-            };
-            let page = self.send("ListJobs", false, send).await.parsed?;
+            let page = call!(self, "ListJobs", request, false, config).parsed?;
             let jobs = page.job_summary_list().iter().filter_map(|job| {
                 let started = job.started_at.unwrap_or(0) / 1000;
                 let stops = [job.is_cancelled, job.is_terminated];
@@ -80,6 +76,54 @@ impl Session {
             if take(&jobs.collect::<Vec<_>>()).is_break() || !cursor.advance(page.next_token())? {
                 return Ok(());
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    /// Of a running job, with one field of its status set.
+    fn with(field: &str, value: Value) -> Option<(JobList, Fingerprint)> {
+        let mut job = json!({"jobID": "id", "jobQueue": "queue", "status": "RUNNING"});
+        job[field] = value;
+        Fingerprint::of(serde_json::from_value(job).unwrap())
+    }
+
+    #[test]
+    fn a_job_that_can_change_unseen_by_a_listing_has_no_fingerprint() {
+        for (field, value) in [
+            ("status", json!("STARTING")),
+            ("arrayProperties", json!({"size": 2})),
+            ("jobID", json!("id:1")),
+            ("jobID", json!("id#0")),
+            ("jobID", Value::Null),
+            ("jobQueue", Value::Null),
+            ("status", Value::Null),
+        ] {
+            assert_eq!(with(field, value.clone()), None, "{field}: {value}");
+        }
+    }
+
+    #[test]
+    fn whatever_a_listing_shows_changes_the_fingerprint_or_the_list() {
+        let running = with("status", json!("RUNNING")).unwrap();
+        for (field, value, changes) in [
+            ("jobID", json!("other"), true),
+            ("status", json!("RUNNABLE"), true),
+            ("statusReason", json!("Waiting"), true),
+            ("startedAt", json!("2026-01-01T00:00:00Z"), true),
+            ("isCancelled", json!(true), true),
+            ("isTerminated", json!(true), true),
+            // A description may spell out what a listing omits.
+            ("statusReason", json!(""), false),
+            ("isTerminated", json!(false), false),
+        ] {
+            let other = with(field, value.clone()).unwrap();
+            assert_eq!(other != running, changes, "{field}: {value}");
         }
     }
 }
