@@ -1,6 +1,7 @@
 //! One controller, at its defaults, with a hundred thousand running jobs from an AdoptionSet.
 
 use std::collections::HashMap;
+use std::future::ready;
 use std::time::{Duration, Instant};
 
 use futures::StreamExt;
@@ -151,14 +152,17 @@ async fn time_ends(rig: &Rig, ids: Vec<String>) -> Vec<f64> {
         }
     };
     let succeeded = watcher::Config::default().fields("status.status=SUCCEEDED");
-    let mut changes = watcher(rig.api(GROUP, "Job"), succeeded)
-        .applied_objects()
-        .boxed();
+    // The API server may drop a watch. It then begins again, which can only lengthen a delay.
+    let events = watcher(rig.api(GROUP, "Job"), succeeded).default_backoff();
+    let mut events = events.boxed();
+    // Its first list takes seconds, which must not count.
+    while !matches!(events.next().await, Some(Ok(watcher::Event::InitDone))) {}
+    let mut changes = events.applied_objects().filter_map(|job| ready(job.ok()));
     let see = async {
         let mut delays = Vec::new();
         while delays.len() < ENDING as usize {
             let next = timeout(PATIENCE, changes.next()).await.ok().flatten();
-            let job = next.expect("a change").expect("a working watch");
+            let job = next.expect("a change");
             let id = job.data["status"]["jobID"].as_str().expect("an ID");
             delays.extend(
                 ended_at
