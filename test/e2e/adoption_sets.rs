@@ -366,3 +366,24 @@ async fn what_is_taken_is_skipped_and_what_is_wrong_is_named() {
         assert_eq!(ns.try_create(refused).await.unwrap_err().code, 422);
     }
 }
+
+#[tokio::test]
+async fn queues_share_the_room_in_a_set() {
+    let world = World::start().await;
+    world.seed();
+    let other = fixtures::queue("other", "env");
+    world.aws.create("CreateJobQueue", other);
+    for queue in ["queue", "other"].repeat(20) {
+        submit(&world, queue, queue, "a");
+    }
+    let spec = json!({"kinds": ["Job"], "maxObjects": 16});
+    world.ns.create(set("all", spec)).await;
+    counted(&world, "all", [40, 16, 24, 0, 0]).await;
+    let jobs = world.ns.list("Job").await;
+    for queue in ["queue", "other"] {
+        assert!(
+            jobs.iter().any(|job| job["spec"]["name"] == queue),
+            "{queue}"
+        );
+    }
+}

@@ -147,6 +147,8 @@ impl Scan<'_> {
                 tokio::task::coop::consume_budget().await;
             }
         }
+        // Job IDs are random, so the queues share the room in a set that is nearly full.
+        free.sort_by(|a, b| a.key.cmp(&b.key));
         self.refusals.begin(kind, &mut free);
         let (mut rest, mut left) = (&free[..], Vec::new());
         while !rest.is_empty()
