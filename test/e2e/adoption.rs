@@ -413,7 +413,7 @@ async fn released(world: &World, kind: &str, name: &str) {
 async fn a_job_s_fields_are_given_up_once_somebody_else_applies_it() {
     let mut world = World::start().await;
     world.seed();
-    for name in ["finished", "unwatched"] {
+    for name in ["finished", "unwatched", "paused"] {
         let id = submit(&world, name, "queue", "a");
         world.aws.finish_job(&id, 0);
         let mut asked = request("Job", name, json!({"nameOrID": id}));
@@ -422,6 +422,10 @@ async fn a_job_s_fields_are_given_up_once_somebody_else_applies_it() {
         let job = world.ns.synced("Job", name).await;
         let mut manifest = object("Job", name, job["spec"].clone());
         manifest["metadata"]["labels"] = job["metadata"]["labels"].clone();
+        if name == "paused" {
+            let annotations = json!({"batch.services.k8s.aws/paused": "true"});
+            manifest["metadata"]["annotations"] = annotations;
+        }
 
         // No poll comes for a finished job, and this apply changes nothing but who owns the fields.
         if name == "unwatched" {

@@ -73,14 +73,15 @@ fn restore(facts: &Facts, record: &Record) -> Option<Decision> {
 }
 
 pub(super) fn by_lifecycle(facts: &Facts, record: &Record) -> Flow<Decision> {
+    // Even in a pause, or a field that is removed from Git meanwhile would stay for good.
+    if facts.borrows_fields {
+        return Err(Action::ReleaseFields);
+    }
     if annotations::is_set(&facts.annotations, PAUSED) {
         let message = format!(
             "Nothing is done, deletion included, until the annotation {PAUSED} is removed."
         );
         return Err(Health::Blocked.because(Reason::Paused, message).into());
-    }
-    if facts.borrows_fields {
-        return Err(Action::ReleaseFields);
     }
     let policy = facts
         .deleting
