@@ -45,7 +45,7 @@ pub async fn measure(report: &mut Report) {
         &format!(
             "{calls} and {last_calls} calls, {memory:.1} and {last_memory:.1} MiB, {objects} and {last_objects} objects"
         ),
-        "flat: calls and memory within a tenth",
+        "flat: at most a tenth more calls and memory",
         last_calls * 10 <= calls * 11 && last_memory <= memory * 1.1,
     );
 }

@@ -19,6 +19,7 @@ mod submit;
 
 use std::process::ExitCode;
 
+use clap::builder::RangedU64ValueParser;
 use clap::{Parser, ValueEnum};
 
 use crate::report::Report;
@@ -30,8 +31,8 @@ struct Arguments {
     /// The sizes of the backlogs
     #[arg(long, value_delimiter = ',', default_value = "1000,10000")]
     jobs: Vec<usize>,
-    /// The number of jobs in the part `scale`
-    #[arg(long, default_value = "100000")]
+    /// The number of jobs in the part `scale`, which ends 2,000 of them
+    #[arg(long, default_value = "100000", value_parser = RangedU64ValueParser::<usize>::from(2000..))]
     scale: usize,
 }
 

@@ -74,7 +74,7 @@ pub async fn measure(report: &mut Report, count: usize) {
     let later_ends = percentile_95(time_ends(&estate.rig, estate.ids).await);
     report.row(
         &format!("A job's end until it shows, among {count}, 95th percentile of {ENDING}"),
-        &format!("{ends:.1} s, and {later_ends:.1} s after a restart"),
+        &format!("{ends:.1} s, and {later_ends:.1} s once it has restarted"),
         "within 30 s",
         ends.max(later_ends) <= 30.0,
     );
@@ -156,7 +156,8 @@ async fn time_ends(rig: &Rig, ids: Vec<String>) -> Vec<f64> {
     let events = watcher(rig.api(GROUP, "Job"), succeeded).default_backoff();
     let mut events = events.boxed();
     // Its first list takes seconds, which must not count.
-    while !matches!(events.next().await, Some(Ok(watcher::Event::InitDone))) {}
+    let listed = (&mut events).any(|event| ready(matches!(event, Ok(watcher::Event::InitDone))));
+    timeout(PATIENCE, listed).await.expect("a list of Jobs");
     let mut changes = events.applied_objects().filter_map(|job| ready(job.ok()));
     let see = async {
         let mut delays = Vec::new();
