@@ -25,6 +25,7 @@ mod export;
 mod export_teams;
 mod export_validity;
 mod failover;
+mod field_release;
 mod foreign_replies;
 mod guide;
 mod job_commands;
