@@ -56,6 +56,7 @@ mod refused_edits;
 mod refused_status;
 mod replacing;
 mod resource_tags;
+mod restored_deletion;
 mod revisions;
 mod roles_only;
 mod runtime;

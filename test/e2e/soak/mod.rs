@@ -12,7 +12,7 @@ mod chaos;
 mod checks;
 mod convergence;
 mod item;
-mod recipes;
+pub mod recipes;
 mod rewrites;
 mod work;
 

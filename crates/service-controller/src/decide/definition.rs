@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use ack_batch_api::annotations::AdoptionPolicy;
+use ack_batch_api::annotations::{ADOPTION_FIELDS, AdoptionPolicy, DELETION_POLICY};
 use ack_batch_api::conditions::{Note, Reason, list};
 use ack_batch_api::names;
 use ack_batch_aws::{Effect, Observed, Sieve, Update, tags};
 use serde_json::Value;
 
 use super::action::{Action, Write};
-use super::deletion::{DONE, waiting};
+use super::deletion::waiting;
 use super::drift::Drift;
 use super::facts::Facts;
 use super::lifecycle::Lifecycle;
@@ -77,8 +77,12 @@ impl Lifecycle for Definition {
                 "Waiting for AWS to show the newest revision, to deregister it too.",
             ));
         }
-        let Some(current) = current(subject) else {
-            return Ok(DONE);
+        let current = match subject.record.arn() {
+            Some(_) => current(subject),
+            None => identified(subject)?,
+        };
+        let Some(current) = current else {
+            return self.retain(subject);
         };
         let owned = owned(subject, current);
         let may_destroy = subject.may_destroy(current)?;
@@ -198,6 +202,28 @@ fn current<'a>(subject: &Subject<'a>) -> Option<&'a Observed> {
         is_ours(found) || equals_spec(subject, found)
     })
     .or_else(|| newest(subject, |_| true))
+}
+
+/// The revision to deregister if none is on record, as after a restore. That cannot be undone, so
+/// being the newest is not enough, and the tags count for more than a matching spec.
+fn identified<'a>(subject: &mut Subject<'a>) -> Flow<Option<&'a Observed>> {
+    let (facts, pinned) = (subject.facts, subject.location.identity.revision);
+    let named = newest(subject, |it| {
+        it.owner() == Some(&facts.owner) || it.was_made_by(&facts.uid) || it.revision == pinned
+    });
+    if named.is_some() || pinned.is_some() {
+        return Ok(named);
+    }
+    let equal = newest(subject, |it| facts.spec.is_ok() && equals_spec(subject, it));
+    match newest(subject, |_| true) {
+        Some(any) if equal.is_none() && subject.may_destroy(any)? => {
+            Err(Reason::AmbiguousName.because(format!(
+                "The object has no record of the revision that it adopted, so none is deregistered. Add the number to \
+                 {ADOPTION_FIELDS}, as in {{\"revision\": \"3\"}}, or set {DELETION_POLICY} to retain."
+            )).into())
+        }
+        _ => Ok(equal),
+    }
 }
 
 fn equals_spec(subject: &Subject, found: &Observed) -> bool {

@@ -56,7 +56,7 @@ pub(super) fn chosen(
     }
 }
 
-fn tag_left(reason: Reason, cause: &impl std::fmt::Display) -> Note {
+pub(super) fn tag_left(reason: Reason, cause: &impl std::fmt::Display) -> Note {
     reason.because(format!(
         "The tag {} may be left on the resource: {cause}",
         tags::OWNER

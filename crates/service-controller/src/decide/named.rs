@@ -1,16 +1,18 @@
 //! The lifecycle of a resource that is known by its name, and changed in place.
 
+use ack_batch_api::annotations::DELETION_POLICY;
 use ack_batch_api::arn::short_name;
 use ack_batch_api::references::links;
 use ack_batch_aws::Observed;
 
 use super::action::Action;
-use super::deletion::{DONE, awaiting_creation};
+use super::deletion::{DONE, awaiting_creation, tag_left};
 use super::drift::Drift;
 use super::facts::Wait;
 use super::lifecycle::Lifecycle;
+use super::references::Need;
 use super::subject::{Flow, Subject};
-use crate::Verdict;
+use crate::{Health, Verdict};
 
 pub(super) struct Named;
 
@@ -24,6 +26,17 @@ impl Lifecycle for Named {
     }
 
     fn delete(&self, subject: &mut Subject) -> Flow {
+        if let Some(Verdict { health, note }) = recover_queue(subject)? {
+            // What a restored object finds again is not deleted by a default.
+            if subject.settings.deletion_policy.is_none() {
+                return self.retain(subject);
+            }
+            let message = format!(
+                "{note} Deletion needs to know the queue. Replace the reference with spec.jobQueue, \
+                 or set {DELETION_POLICY} to retain."
+            );
+            return Ok(health.because(note.reason, message).into());
+        }
         let found = subject.read()?.first();
         // An earlier release sent its create call before it wrote any status.
         if found.is_none() && subject.record.observed_generation.is_none() && !subject.is_adopted()
@@ -44,6 +57,21 @@ impl Lifecycle for Named {
         } else {
             self.retain(subject)
         }
+    }
+
+    fn retain(&self, subject: &mut Subject) -> Flow {
+        let Some(Verdict { note, .. }) = recover_queue(subject)? else {
+            return subject.release();
+        };
+        // A JobQueue that was restored too is about to show its ARN.
+        let mut targets = subject.links()?.into_iter().flat_map(|(_, it)| it);
+        if targets.any(|it| it.state.is_some())
+            && subject.elapsed_in(Wait::Untag) < subject.facts.periods.patience
+        {
+            return Ok(Health::Settling.with(note).into());
+        }
+        let warning = Some(tag_left(note.reason, &note));
+        Ok(Action::RemoveFinalizer { warning })
     }
 }
 
@@ -82,4 +110,15 @@ fn record_queue(subject: &mut Subject) -> Flow<()> {
     }
     subject.decision.record.referenced_queue = queue.map(str::to_owned);
     Err(Action::Store)
+}
+
+/// A restore drops the queue that was on record, so deletion has to follow the reference after all.
+/// Gives the verdict if that leads to no queue.
+fn recover_queue(subject: &mut Subject) -> Flow<Option<Verdict>> {
+    if subject.key().is_some() {
+        return Ok(None);
+    }
+    let blocked = subject.resolve(Need::Identity)?;
+    record_queue(subject)?;
+    Ok(blocked.or_else(|| subject.facts.spec.clone().err().map(Verdict::from)))
 }

@@ -1,10 +1,11 @@
 use ack_batch_api::annotations::{
-    ADOPTED, ADOPTION_POLICY, DELETION_POLICY, JOB_ID, KEEP_REVISIONS, MANAGEMENT_POLICIES, PAUSED,
-    READ_ONLY,
+    ADOPTED, ADOPTION_FIELDS, ADOPTION_POLICY, DELETION_POLICY, JOB_ID, KEEP_REVISIONS,
+    MANAGEMENT_POLICIES, PAUSED, READ_ONLY,
 };
 use ack_batch_api::conditions::Reason;
 
 use super::*;
+use crate::{ObjectId, Target, TargetState, Write};
 
 const DELETE: (&str, &str) = (DELETION_POLICY, "delete");
 const RETAIN: (&str, &str) = (DELETION_POLICY, "retain");
@@ -144,5 +145,95 @@ fn only_an_unfinished_job_is_terminated() {
         let status = bound("job/id", json!({"jobID": "id", "status": state}));
         let case = deleted(Kind::Job, annotations, &status).finding(&[job(MADE)]);
         assert_eq!(case.word(), expected, "{state} {annotations:?}");
+    }
+}
+
+#[test]
+fn a_restored_share_is_not_taken_for_absent_while_its_queue_is_unknown() {
+    let spec = json!({"jobQueueRef": {"from": {"name": "queue"}}});
+    let (waits, gives_up) = (
+        "Blocked ReferenceNotReady",
+        "RemoveFinalizer with a warning",
+    );
+    let settles = "Settling ReferenceNotReady";
+    #[rustfmt::skip]
+    let table: &[(Pairs, _, _, _)] = &[
+        (&[DELETE], waits, waits, "Terminal InvalidSpec"),
+        (&[RETAIN], settles, gives_up, gives_up),
+        (&[], settles, gives_up, gives_up),
+    ];
+    for &(annotations, if_unbound, if_missing, if_invalid) in table {
+        let case = |state| {
+            let mut case = Case::new(Kind::QuotaShare, &spec, annotations, &json!({}));
+            let (kind, key, version) = (Kind::JobQueue, Key::new("ns", "queue"), None);
+            let id = ObjectId { kind, key, version };
+            case.facts.seen.targets.as_mut().unwrap().links = vec![Ok(Target { id, state })];
+            case.facts.deleting = true;
+            case
+        };
+        let queue = TargetState {
+            value: Some(arn("job-queue/q")),
+            deleting: true,
+            ..TargetState::default()
+        };
+        let known = case(Some(queue)).decide();
+        assert_eq!(word(&known.action), "Store", "{annotations:?}");
+        assert_eq!(known.record.referenced_queue.as_deref(), Some("q"));
+
+        let unbound = case(Some(TargetState::default()));
+        assert_eq!(unbound.word(), if_unbound, "{annotations:?}");
+        assert_eq!(unbound.after(Wait::Untag).word(), if_missing);
+        let mut missing = case(None);
+        assert_eq!(missing.word(), if_missing, "{annotations:?}");
+        missing.facts.spec = Err(Reason::InvalidSpec.because(""));
+        assert_eq!(missing.word(), if_invalid, "{annotations:?}");
+    }
+}
+
+#[test]
+fn a_restored_definition_deregisters_only_a_revision_that_it_can_identify() {
+    let spec = |image| json!({"name": "it", "containerProperties": {"image": image}});
+    let mut referring = spec("a");
+    referring["containerProperties"]["jobRoleRef"] = json!({"from": {"name": "role"}});
+    let invalid = json!({"name": "it", "tags": {tags::OWNER: "me"}});
+    let (first, gone) = (r#"{"revision": "1"}"#, r#"{"revision": "9"}"#);
+    let (adopted, asks) = (&[MARKED, DELETE], "Terminal AmbiguousName");
+    // The revisions have the images a, a and z, and the first has these tags.
+    #[rustfmt::skip]
+    let table: &[(Pairs, _, Pairs, _)] = &[
+        (&[DELETE], spec("a"), &[OWNER], "[1]"),
+        (adopted, spec("z"), &[OWNER], "[1]"),
+        (adopted, referring.clone(), &[OWNER], "[1]"),
+        (&[MARKED, DELETE, (ADOPTION_FIELDS, first)], spec("z"), &[], "[1]"),
+        (&[MARKED, DELETE, (ADOPTION_FIELDS, gone)], spec("z"), &[], "RemoveFinalizer"),
+        (adopted, spec("a"), &[], "[2]"),
+        (adopted, spec("edited"), &[], asks),
+        (adopted, referring.clone(), &[], asks),
+        (adopted, invalid, &[], asks),
+        (adopted, referring.clone(), THEIRS, "RemoveFinalizer"),
+        (&[MARKED], referring.clone(), &[], "RemoveFinalizer"),
+        (&[DELETE], referring, &[], "RemoveFinalizer"),
+    ];
+    for (annotations, stated, tags, expected) in table {
+        let mut all = [(1, "a"), (2, "a"), (3, "z")].map(|(number, image)| Observed {
+            key: "it".to_owned(),
+            arn: arn(&format!("job-definition/it:{number}")),
+            revision: Some(number),
+            spec: spec(image),
+            ..Observed::default()
+        });
+        all[0].tags = strings(tags);
+        let mut case = Case::new(Kind::JobDefinition, stated, annotations, &json!({}));
+        case.facts.deleting = true;
+        let action = case.finding(&all).decide().action;
+        let outcome = if let Action::Write(write) = &action
+            && let Write::Deregister(revisions) = &**write
+        {
+            let numbers = revisions.iter().filter_map(|it| it.revision);
+            format!("{:?}", numbers.collect::<Vec<_>>())
+        } else {
+            word(&action)
+        };
+        assert_eq!(outcome, *expected, "{annotations:?} {stated} {tags:?}");
     }
 }
