@@ -41,8 +41,7 @@ async fn putting_back_is_a_warning_and_an_edit_is_not() {
     assert_eq!(corrections(&world, KIND).await, 0);
 
     // An edit that arrives with the drift is not blamed on AWS.
-    let paused = "batch.services.k8s.aws/paused";
-    ns.annotate(KIND, "it", paused, "true").await;
+    ns.annotate(KIND, "it", PAUSED, "true").await;
     ns.because(KIND, "it", "Ready", "Paused").await;
     world.aws.edit(&policy, |policy| {
         policy["fairsharePolicy"]["shareDecaySeconds"] = json!(7);
@@ -50,7 +49,7 @@ async fn putting_back_is_a_warning_and_an_edit_is_not() {
     });
     let edit = json!({"spec": {"fairsharePolicy": {"computeReservation": 5}}});
     ns.patch(KIND, "it", edit).await;
-    ns.annotate(KIND, "it", paused, Value::Null).await;
+    ns.annotate(KIND, "it", PAUSED, Value::Null).await;
     let expected = "Put back what was changed in AWS: fairsharePolicy.shareDecaySeconds (found 7, wanted 90), \
                     tags.token (found \"(hidden)\", wanted \"(hidden)\").";
     assert_eq!(corrected(&world, "it", 1).await, [expected]);

@@ -263,7 +263,7 @@ async fn deletion_follows_the_policies() {
 
     for (name, key, value, reason) in [
         ("typo", DELETION_POLICY, "Delete", "InvalidAnnotation"),
-        ("paused", "batch.services.k8s.aws/paused", "true", "Paused"),
+        ("paused", PAUSED, "true", "Paused"),
     ] {
         ns.annotate("JobQueue", name, key, value).await;
         ns.because("JobQueue", name, "Ready", reason).await;

@@ -31,7 +31,7 @@ async fn a_job_s_fields_are_given_up_once_somebody_else_applies_it() {
         let mut manifest = object("Job", name, job["spec"].clone());
         manifest["metadata"]["labels"] = job["metadata"]["labels"].clone();
         if name == "paused" {
-            let annotations = json!({"batch.services.k8s.aws/paused": "true"});
+            let annotations = json!({PAUSED: "true"});
             manifest["metadata"]["annotations"] = annotations;
         }
 

@@ -9,8 +9,6 @@ use crate::plan_base::{Change, actions};
 use crate::specs::remove;
 use crate::world::*;
 
-const PAUSED: &str = "batch.services.k8s.aws/paused";
-
 #[tokio::test]
 async fn a_job_that_may_have_waited_is_submitted() {
     let estate = Estate::start().await;

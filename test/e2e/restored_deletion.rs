@@ -3,31 +3,16 @@
 use batch_sim::fixtures;
 use serde_json::{Value, json};
 
-use crate::estate::{fargate, queue_on};
-use crate::newer_kinds::{seed_sagemaker, share};
+use crate::newer_kinds::share;
 use crate::ownership::lose;
 use crate::replacing::restore;
-use crate::soak::recipes::RECIPES;
+use crate::soak::recipes::{RECIPES, prepare};
 use crate::world::*;
-
-/// A world with the queues that the recipes refer to.
-async fn with_queues() -> World {
-    let world = World::start().await;
-    world.seed();
-    seed_sagemaker(&world.aws);
-    let ns = &world.ns;
-    ns.adopt("JobQueue", "training", json!({"nameOrID": "training"}))
-        .await;
-    ns.create(object("ComputeEnvironment", "home", fargate()))
-        .await;
-    ns.create(object("JobQueue", "home", queue_on("home")))
-        .await;
-    world
-}
 
 #[tokio::test]
 async fn the_deletion_policy_is_carried_out_for_every_kind() {
-    let mut world = with_queues().await;
+    let mut world = World::start().await;
+    prepare(&world.aws, &world.ns).await;
     let mut all = Vec::new();
     for recipe in RECIPES {
         for policy in ["delete", "retain"] {
@@ -67,7 +52,8 @@ async fn the_deletion_policy_is_carried_out_for_every_kind() {
 
 #[tokio::test]
 async fn a_share_whose_queue_is_unknown_waits_to_be_told() {
-    let mut world = with_queues().await;
+    let mut world = World::start().await;
+    prepare(&world.aws, &world.ns).await;
     let policies = ["delete", "retain"];
     for policy in policies {
         let manifest = share(policy, reference("training"));

@@ -15,6 +15,7 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_ack-batch");
 pub const GROUP: &str = "batch.services.k8s.aws";
 pub const OWNER_TAG: &str = "batch.services.k8s.aws/owner";
 pub const CANCEL: &str = "batch.services.k8s.aws/cancel";
+pub const PAUSED: &str = "batch.services.k8s.aws/paused";
 pub const JOB_ID: &str = "batch.services.k8s.aws/job-id";
 pub const SUBMIT_INTENT: &str = "batch.services.k8s.aws/submit-intent";
 

@@ -146,10 +146,7 @@ async fn a_queue_that_may_not_move_is_named_and_keeps_the_old_environment() {
         ns.create(object("JobQueue", name, spec)).await;
         ns.synced("JobQueue", name).await;
     }
-    let switches = [
-        ("paused", "batch.services.k8s.aws/paused"),
-        ("watched", READ_ONLY),
-    ];
+    let switches = [("paused", PAUSED), ("watched", READ_ONLY)];
     for (name, key) in switches {
         ns.annotate("JobQueue", name, key, "true").await;
     }

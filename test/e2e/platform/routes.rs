@@ -236,7 +236,7 @@ async fn no_annotation_reaches_another_teams_job() {
         assert_eq!(refused["status"]["status"], Value::Null, "{name}");
     }
     // Nor do those objects keep the job from somebody who may have it, even when they are paused.
-    let paused = [(JOB_ID, id), ("batch.services.k8s.aws/paused", "true")];
+    let paused = [(JOB_ID, id), (PAUSED, "true")];
     ns.create(annotated(object("Job", "paused", Value::Null), &paused))
         .await;
     ns.because("Job", "paused", "Ready", "Paused").await;

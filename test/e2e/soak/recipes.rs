@@ -1,11 +1,12 @@
 //! How to make and edit each kind.
 
-use batch_sim::fixtures;
+use batch_sim::{Scope, fixtures};
+use lab::Namespace;
 use serde_json::{Value, json};
 
 use crate::estate::{definition, fargate, queue_on};
-use crate::newer_kinds::{service_job, share, training_request};
-use crate::world::reference;
+use crate::newer_kinds::{seed_sagemaker, service_job, share, training_request};
+use crate::world::{Waits, object, reference, seed};
 
 /// All that the run has to know of a kind.
 pub struct Recipe {
@@ -134,6 +135,19 @@ pub const RECIPES: &[Recipe] = &[
         refused: overlong_tag,
     },
 ];
+
+/// Makes the resources and the queues' objects that the recipes name.
+pub async fn prepare(aws: &Scope, ns: &Namespace) {
+    seed(aws);
+    seed_sagemaker(aws);
+    ns.adopt("JobQueue", "training", json!({"nameOrID": "training"}))
+        .await;
+    ns.create(object("ComputeEnvironment", "home", fargate()))
+        .await;
+    ns.create(object("JobQueue", "home", queue_on("home")))
+        .await;
+    ns.synced("JobQueue", "home").await;
+}
 
 fn capacity(most: u32) -> Value {
     json!([{"capacityUnit": "ml.m5.large", "maxCapacity": most}])

@@ -9,7 +9,7 @@ use lab::{Namespace, eventually};
 use serde_json::{Value, json};
 
 use super::item::{EXTERNAL_NAME, Item, Origin, Restore};
-use crate::world::{ADOPTED, JOB_ID, SUBMIT_INTENT, items, text_of};
+use crate::world::{ADOPTED, JOB_ID, PAUSED, SUBMIT_INTENT, items, text_of};
 
 const CONTROLLERS_ANNOTATIONS: [&str; 5] = [
     ADOPTED,
@@ -114,7 +114,7 @@ pub async fn restore(client: &kube::Client, ns: &Namespace, item: &mut Item) -> 
 async fn pause_unless_backup_is_stale(ns: &Namespace, item: &Item, backup: &Value) -> bool {
     let paused = match item.origin {
         Origin::Crossplane => "crossplane.io/paused",
-        _ => "batch.services.k8s.aws/paused",
+        _ => PAUSED,
     };
     let version = &backup["metadata"]["resourceVersion"];
     let patch = json!({"metadata": {"resourceVersion": version, "annotations": {paused: "true"}}});

@@ -8,10 +8,8 @@ use lab::{Cluster, Namespace};
 use serde_json::{Value, json};
 
 use super::item::{FRONT, Item, Origin};
-use super::recipes::{RECIPES, Recipe};
+use super::recipes::{RECIPES, Recipe, prepare};
 use super::rewrites::{has_no_record_in_metadata, replace, restore};
-use crate::estate::{fargate, queue_on};
-use crate::newer_kinds::seed_sagemaker;
 use crate::world::*;
 
 /// An edit that is yet to be undone.
@@ -40,16 +38,8 @@ impl<'a> Work<'a> {
         ns: &'a Namespace,
         seed: u64,
     ) -> Self {
-        crate::world::seed(aws);
-        seed_sagemaker(aws);
-        ns.adopt("JobQueue", "training", json!({"nameOrID": "training"}))
-            .await;
+        prepare(aws, ns).await;
         aws.script_new_jobs(&[(Duration::from_secs(1), "RUNNING")], 0);
-        ns.create(object("ComputeEnvironment", "home", fargate()))
-            .await;
-        ns.create(object("JobQueue", "home", queue_on("home")))
-            .await;
-        ns.synced("JobQueue", "home").await;
         let kinds: Vec<_> = RECIPES.iter().map(|recipe| recipe.kind).collect();
         let statuses = ["SUBMITTED", "RUNNABLE", "RUNNING", "SUCCEEDED"];
         let wanted = json!({"name": "set*", "jobStatuses": statuses});
