@@ -45,11 +45,21 @@ async fn busy_queue() -> (World, Vec<String>) {
 /// Starts another controller, and waits until its polls describe few jobs.
 async fn restart(world: &mut World, calls_a_second: u32, resync_seconds: u32) {
     world.controller.kill();
+    world.clear_logs();
     let controller = brisk(Cluster::shared(), &world.aws.url()).values(json!({
         "aws": {"max_requests_per_second": calls_a_second},
         "reconcile": {"defaultResyncPeriod": resync_seconds},
     }));
     world.controller = controller.watch(&[&world.ns]).start().await;
+    // On a busy machine a start that is still under way describes few jobs a poll too.
+    let mut running = world.aws.jobs();
+    running.retain(|job| job["jobName"] == "busy" && job["status"] == "RUNNING");
+    eventually("a first look at every job", async || {
+        let seen = described(world);
+        let is_seen = |job: &Value| seen.contains(text_of(&job["jobId"]));
+        running.iter().all(is_seen).then_some(())
+    })
+    .await;
     eventually("polls that describe few", async || {
         (described_in_polls(world, 3).await.len() < JOBS / 4).then_some(())
     })
@@ -64,6 +74,10 @@ async fn described_in_polls(world: &World, polls: usize) -> BTreeSet<String> {
         (lists.filter(|it| it["nextToken"].is_null()).count() > polls).then_some(())
     };
     eventually("listings", has_listed).await;
+    described(world)
+}
+
+fn described(world: &World) -> BTreeSet<String> {
     let calls = world.bodies("DescribeJobs");
     let ids = calls.iter().flat_map(|call| items(&call["jobs"]));
     ids.map(|id| text_of(id).to_owned()).collect()
