@@ -1,7 +1,7 @@
 //! Edits, drift and tags.
 
 use batch_sim::{Effect, Fault, Options, Quirks, fixtures};
-use lab::eventually;
+use lab::{Cluster, eventually};
 use serde_json::{Value, json};
 
 use crate::estate::{fargate, queue_on};
@@ -368,7 +368,9 @@ async fn a_malformed_object_reports_itself_and_stalls_no_other() {
 
 #[tokio::test]
 async fn undoing_a_refused_edit_clears_nothing_and_emptying_a_spec_does() {
-    let world = World::start().await;
+    // Resyncs wait until the end, as the first of them fills the emptied spec in again.
+    let no_resync = json!({"reconcile": {"defaultResyncPeriod": 3600}});
+    let mut world = World::start_with(Options::default(), no_resync).await;
     let (aws, ns, kind) = (&world.aws, &world.ns, "ComputeEnvironment");
     let mut request = fixtures::ec2_environment("env");
     request["computeResources"]["ec2KeyPair"] = json!("theirs");
@@ -411,4 +413,15 @@ async fn undoing_a_refused_edit_clears_nothing_and_emptying_a_spec_does() {
         aws.describe(&policy).unwrap()["fairsharePolicy"]["shareDistribution"],
         json!([])
     );
+
+    world.controller.kill();
+    world.clear_logs();
+    let resyncing = brisk(Cluster::shared(), &aws.url()).watch(&[ns]);
+    world.controller = resyncing.start().await;
+    let is_filled = |it: &Value| is_synced(it) && it["spec"]["fairsharePolicy"].is_object();
+    let filled = ns
+        .wait_for("SchedulingPolicy", "policy", "a filled spec", is_filled)
+        .await;
+    assert_eq!(filled["spec"]["fairsharePolicy"]["shareDecaySeconds"], 0);
+    assert_eq!(world.writes(), [""; 0]);
 }
