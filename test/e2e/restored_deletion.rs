@@ -1,4 +1,4 @@
-//! An object that is restored without its status, and deleted before the controller has seen it.
+//! What deleting an object does in AWS after it was restored without its status.
 
 use batch_sim::fixtures;
 use serde_json::{Value, json};
@@ -8,6 +8,9 @@ use crate::ownership::lose;
 use crate::replacing::restore;
 use crate::soak::recipes::{RECIPES, prepare};
 use crate::world::*;
+
+const DEFINITION: &str = "JobDefinition";
+const FIRST: &str = r#"{"revision": "1"}"#;
 
 #[tokio::test]
 async fn the_deletion_policy_is_carried_out_for_every_kind() {
@@ -82,27 +85,55 @@ async fn a_share_whose_queue_is_unknown_waits_to_be_told() {
     assert_eq!(policies.map(is_live), [false, true]);
 }
 
-#[tokio::test]
-async fn a_definition_whose_revision_is_unknown_waits_to_be_told() {
-    let (mut world, kind) = (World::start().await, "JobDefinition");
+/// Adopts revision 1 and restores its object, and gives the revision that a stranger then registers.
+async fn restore_beside_a_stranger(world: &mut World) -> String {
     let mut request = fixtures::container_definition("it");
     world.aws.create("RegisterJobDefinition", request.clone());
     let annotations = [(ADOPTION_POLICY, "adopt"), (DELETION_POLICY, "delete")];
-    let manifest = annotated(object(kind, "it", Value::Null), &annotations);
+    let manifest = annotated(object(DEFINITION, "it", Value::Null), &annotations);
     world.ns.create(manifest).await;
-    world.ns.synced(kind, "it").await;
-    restore(&mut world, kind, "it").await;
-    request["containerProperties"]["image"] = json!("theirs");
-    let theirs = world.aws.create("RegisterJobDefinition", request);
+    world.ns.synced(DEFINITION, "it").await;
+    restore(world, DEFINITION, "it").await;
+    request["timeout"] = json!({"attemptDurationSeconds": 600});
+    world.aws.create("RegisterJobDefinition", request)
+}
+
+async fn edit_image(world: &World) {
     let edit = json!({"spec": {"containerProperties": {"image": "edited"}}});
-    world.ns.patch(kind, "it", edit).await;
-    world.ns.delete(kind, "it").await;
+    world.ns.patch(DEFINITION, "it", edit).await;
+}
+
+#[tokio::test]
+async fn a_definition_whose_revision_is_unknown_waits_to_be_told() {
+    // Unedited, the spec matches both revisions. Edited, it matches neither.
+    for is_edited in [false, true] {
+        let mut world = World::start().await;
+        let theirs = restore_beside_a_stranger(&mut world).await;
+        if is_edited {
+            edit_image(&world).await;
+        }
+        world.ns.delete(DEFINITION, "it").await;
+        world.controller.restart().await;
+
+        let ns = &world.ns;
+        ns.because(DEFINITION, "it", "Ready", "AmbiguousName").await;
+        ns.annotate(DEFINITION, "it", ADOPTION_FIELDS, FIRST).await;
+        ns.wait_gone(DEFINITION, "it").await;
+        assert_eq!(world.aws.live_resources(), [theirs]);
+    }
+}
+
+#[tokio::test]
+async fn a_restored_definition_that_names_its_revision_takes_no_other() {
+    let mut world = World::start().await;
+    let theirs = restore_beside_a_stranger(&mut world).await;
+    edit_image(&world).await;
+    let ns = &world.ns;
+    ns.annotate(DEFINITION, "it", ADOPTION_FIELDS, FIRST).await;
     world.controller.restart().await;
 
-    let ns = &world.ns;
-    ns.because(kind, "it", "Ready", "AmbiguousName").await;
-    ns.annotate(kind, "it", ADOPTION_FIELDS, r#"{"revision": "1"}"#)
-        .await;
-    ns.wait_gone(kind, "it").await;
+    let status = ns.synced(DEFINITION, "it").await["status"].take();
+    assert_eq!(status["ownedRevisions"], json!([1, 3]));
+    ns.remove(DEFINITION, "it").await;
     assert_eq!(world.aws.live_resources(), [theirs]);
 }

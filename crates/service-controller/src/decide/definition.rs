@@ -214,7 +214,10 @@ fn identified<'a>(subject: &mut Subject<'a>) -> Flow<Option<&'a Observed>> {
     if named.is_some() || pinned.is_some() {
         return Ok(named);
     }
-    let equal = newest(subject, |it| facts.spec.is_ok() && equals_spec(subject, it));
+    let equal = match equal_revisions(subject)[..] {
+        [only] if facts.spec.is_ok() => Some(only),
+        _ => None,
+    };
     match newest(subject, |_| true) {
         Some(any) if equal.is_none() && subject.may_destroy(any)? => {
             Err(Reason::AmbiguousName.because(format!(
@@ -224,6 +227,13 @@ fn identified<'a>(subject: &mut Subject<'a>) -> Flow<Option<&'a Observed>> {
         }
         _ => Ok(equal),
     }
+}
+
+/// Up to two revisions that match the spec. Fields that it omits or ignores do not tell them apart.
+fn equal_revisions<'a>(subject: &Subject<'a>) -> Vec<&'a Observed> {
+    let found = subject.found.iter().rev();
+    let equal = found.filter(|it| equals_spec(subject, it));
+    equal.take(2).collect()
 }
 
 fn equals_spec(subject: &Subject, found: &Observed) -> bool {
@@ -263,6 +273,9 @@ pub fn sieve(facts: &Facts, record: &Record) -> Sieve {
         ];
         let mut whole = Vec::from(tests.map(|test| newest(&subject, test)?.revision));
         whole.extend([record.revision(), subject.location.identity.revision]);
+        if facts.deleting && record.arn().is_none() && may_be_equal {
+            whole.extend(equal_revisions(&subject).iter().map(|it| it.revision));
+        }
         found.retain_mut(|it| {
             if whole.contains(&it.revision) {
                 return true;
