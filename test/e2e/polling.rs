@@ -147,7 +147,7 @@ async fn a_listing_vouches_only_for_the_jobs_that_it_shows_unchanged(
         shows(world, id, "its end", |it| it["status"] == "SUCCEEDED").await;
         fault.remove();
     }
-    a_hanging_listing_is_soon_given_up(world, &ids[6]).await;
+    a_hanging_listing_is_soon_given_up(world, &array, &ids[6]).await;
     let jobs = ns.list("Job").await;
     let running = jobs.iter().filter(|it| it["status"]["status"] == "RUNNING");
     assert_eq!(running.filter(|it| is_synced(it)).count(), JOBS - 5 + 1);
@@ -155,15 +155,18 @@ async fn a_listing_vouches_only_for_the_jobs_that_it_shows_unchanged(
 }
 
 /// The array is described at each poll, which makes a clock that load can only slow down.
-async fn a_hanging_listing_is_soon_given_up(world: &World, id: &str) {
+async fn a_hanging_listing_is_soon_given_up(world: &World, array: &str, id: &str) {
     let hang = Fault::on("ListJobs").effect(Effect::HangBefore);
     let fault = world.aws.inject(hang);
     fault.wait_for_hit().await;
     world.clear_logs();
     world.aws.finish_job(id, 0);
     fault.wait_for_hits(2).await;
-    let polls = world.aws.count("DescribeJobs");
-    assert!(polls < 15, "{polls}");
+    // Other calls may be left over from the poll before, which described every job.
+    let has_array = |call: &&Value| items(&call["jobs"]).contains(&json!(array));
+    let calls = world.bodies("DescribeJobs");
+    let polls = calls.iter().filter(has_array).count();
+    assert!((1..15).contains(&polls), "{polls} of {} calls", calls.len());
     shows(world, id, "its end", |it| it["status"] == "SUCCEEDED").await;
     fault.remove();
 }
