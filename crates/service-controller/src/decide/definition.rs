@@ -214,7 +214,7 @@ fn identified<'a>(subject: &mut Subject<'a>) -> Flow<Option<&'a Observed>> {
     if named.is_some() || pinned.is_some() {
         return Ok(named);
     }
-    let equal = match equal_revisions(subject)[..] {
+    let equal = match equal_revisions(subject, 2)[..] {
         [only] if facts.spec.is_ok() => Some(only),
         _ => None,
     };
@@ -229,11 +229,11 @@ fn identified<'a>(subject: &mut Subject<'a>) -> Flow<Option<&'a Observed>> {
     }
 }
 
-/// Up to two revisions that match the spec. Fields that it omits or ignores do not tell them apart.
-fn equal_revisions<'a>(subject: &Subject<'a>) -> Vec<&'a Observed> {
+/// The last revisions found that match the spec, whatever they have in fields that it omits or ignores.
+fn equal_revisions<'a>(subject: &Subject<'a>, most: usize) -> Vec<&'a Observed> {
     let found = subject.found.iter().rev();
     let equal = found.filter(|it| equals_spec(subject, it));
-    equal.take(2).collect()
+    equal.take(most).collect()
 }
 
 fn equals_spec(subject: &Subject, found: &Observed) -> bool {
@@ -263,18 +263,23 @@ pub fn sieve(facts: &Facts, record: &Record) -> Sieve {
         let is_ours = |it: &Observed| it.owner() == Some(&facts.owner);
         let is_made = |it: &Observed| it.was_made_by(&facts.uid);
         let is_listed = |it: &Observed| it.revision.is_some_and(|it| listed.contains(&it));
-        let tests: [&dyn Fn(&Observed) -> bool; 6] = [
+        let tests: [&dyn Fn(&Observed) -> bool; 5] = [
             &|_| true,
             &|it| it.owner().is_some(),
             &is_ours,
             &is_made,
             &is_listed,
-            &|it| may_be_equal && !has_recorded && equals_spec(&subject, it),
         ];
         let mut whole = Vec::from(tests.map(|test| newest(&subject, test)?.revision));
         whole.extend([record.revision(), subject.location.identity.revision]);
-        if facts.deleting && record.arn().is_none() && may_be_equal {
-            whole.extend(equal_revisions(&subject).iter().map(|it| it.revision));
+        // A deletion with no record has to see whether the match is the only one.
+        let most = if facts.deleting && record.arn().is_none() {
+            2
+        } else {
+            usize::from(!has_recorded)
+        };
+        if may_be_equal {
+            whole.extend(equal_revisions(&subject, most).iter().map(|it| it.revision));
         }
         found.retain_mut(|it| {
             if whole.contains(&it.revision) {

@@ -198,7 +198,7 @@ fn a_restored_definition_deregisters_only_a_revision_that_it_can_identify() {
     let invalid = json!({"name": "it", "tags": {tags::OWNER: "me"}});
     let (first, gone) = (r#"{"revision": "1"}"#, r#"{"revision": "9"}"#);
     let (adopted, asks) = (&[MARKED, DELETE], "Terminal AmbiguousName");
-    // The revisions have the images a, a and z, and the first has these tags.
+    // The revisions have the images a, a, z and y, and the first has these tags.
     #[rustfmt::skip]
     let table: &[(Pairs, _, Pairs, _)] = &[
         (&[DELETE], spec("a"), &[OWNER], "[1]"),
@@ -217,7 +217,7 @@ fn a_restored_definition_deregisters_only_a_revision_that_it_can_identify() {
         (&[DELETE], referring, &[], "RemoveFinalizer"),
     ];
     for (annotations, stated, tags, expected) in table {
-        let mut all = [(1, "a"), (2, "a"), (3, "z")].map(|(number, image)| Observed {
+        let mut all = [(1, "a"), (2, "a"), (3, "z"), (4, "y")].map(|(number, image)| Observed {
             key: "it".to_owned(),
             arn: arn(&format!("job-definition/it:{number}")),
             revision: Some(number),
